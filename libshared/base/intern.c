@@ -1,0 +1,128 @@
+#include "base/intern.h"
+
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+#define SMALLEST_INDEX 64
+
+/* The hash is kept beside the id, so that most mismatches and all growth leave the values cold. */
+struct intern_slot {
+    uint32_t hash;
+    uint32_t id_plus_one; /* 0 marks a free slot */
+};
+
+static size_t next_slot(const struct intern_index *index, size_t position)
+{
+    return (position + 1) & (index->capacity - 1);
+}
+
+static void index_grow(struct intern_index *index)
+{
+    struct intern_index old = *index;
+    index->capacity = old.capacity ? old.capacity * 2 : SMALLEST_INDEX;
+    index->slots = memory_allocate(index->capacity, sizeof(*index->slots));
+    for (size_t i = 0; i < old.capacity; i++) {
+        if (old.slots[i].id_plus_one == 0)
+            continue;
+        size_t position = old.slots[i].hash & (index->capacity - 1);
+        while (index->slots[position].id_plus_one != 0)
+            position = next_slot(index, position);
+        index->slots[position] = old.slots[i];
+    }
+    free(old.slots);
+}
+
+static void index_add(struct intern_index *index, size_t position, uint32_t hash, size_t id)
+{
+    if (id >= INT32_MAX)
+        memory_require(NULL);
+    index->slots[position] = (struct intern_slot){hash, (uint32_t)id + 1};
+    if (id * 4 > index->capacity * 3)
+        index_grow(index);
+}
+
+void string_table_init(struct string_table *table)
+{
+    *table = (struct string_table){0};
+    index_grow(&table->index);
+    string_table_intern(table, text_of(""));
+}
+
+void string_table_release(struct string_table *table)
+{
+    free(table->strings);
+    free(table->index.slots);
+    arena_release(&table->arena);
+}
+
+uint32_t string_table_intern(struct string_table *table, struct text text)
+{
+    if (text.length == 0 && table->count > 0)
+        return 0;
+    uint32_t hash = (uint32_t)hash_bytes(text.data, text.length);
+    struct intern_index *index = &table->index;
+    size_t position = hash & (index->capacity - 1);
+    for (; index->slots[position].id_plus_one != 0; position = next_slot(index, position)) {
+        if (index->slots[position].hash != hash)
+            continue;
+        uint32_t id = index->slots[position].id_plus_one - 1;
+        struct text known = table->strings[id];
+        if (known.length == text.length && memcmp(known.data, text.data, text.length) == 0)
+            return id;
+    }
+    size_t id = table->count++;
+    table->strings = memory_reserve(table->strings, &table->capacity, id + 1, sizeof(struct text));
+    table->strings[id] = arena_copy(&table->arena, text);
+    index_add(index, position, hash, id);
+    return (uint32_t)id;
+}
+
+void record_table_init(struct record_table *table, size_t record_size)
+{
+    *table = (struct record_table){.record_size = record_size};
+    index_grow(&table->index);
+    AUTO_FREE void *empty = memory_allocate(1, record_size);
+    record_table_intern(table, empty);
+}
+
+void record_table_release(struct record_table *table)
+{
+    free(table->records);
+    free(table->index.slots);
+}
+
+/* Inlined twice, so that the commonest record, a stack node, gets code for its fixed size. */
+static inline __attribute__((always_inline)) uint32_t
+intern_record(struct record_table *table, const void *record, size_t size, uint32_t hash)
+{
+    struct intern_index *index = &table->index;
+    size_t position = hash & (index->capacity - 1);
+    for (; index->slots[position].id_plus_one != 0; position = next_slot(index, position)) {
+        uint32_t id = index->slots[position].id_plus_one - 1;
+        if (index->slots[position].hash == hash &&
+            memcmp((char *)table->records + id * size, record, size) == 0)
+            return id;
+    }
+    size_t id = table->count++;
+    if (id == table->capacity) {
+        /* Not zeroed, so that spare capacity takes no resident memory. */
+        table->capacity = id ? id * 2 : SMALLEST_INDEX;
+        table->records = memory_require(reallocarray(table->records, table->capacity, size));
+    }
+    memcpy((char *)table->records + id * size, record, size);
+    index_add(index, position, hash, id);
+    return (uint32_t)id;
+}
+
+uint32_t record_table_intern(struct record_table *table, const void *record)
+{
+    uint64_t word;
+    if (table->record_size == sizeof(word)) {
+        memcpy(&word, record, sizeof(word));
+        return intern_record(table, record, sizeof(word), (uint32_t)hash_word(word));
+    }
+    uint32_t hash = (uint32_t)hash_bytes(record, table->record_size);
+    return intern_record(table, record, table->record_size, hash);
+}

@@ -1,0 +1,40 @@
+/*
+ * Tables that give each distinct value a small dense id, in order of first sight. Id 0 is always
+ * the empty value: the empty string, or the record of all zeros.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+
+struct intern_index {
+    struct intern_slot *slots;
+    size_t capacity;
+};
+
+struct string_table {
+    struct text *strings; /* by id; each is followed by a NUL and never moves */
+    size_t count;
+    size_t capacity;
+    struct intern_index index;
+    struct arena arena;
+};
+
+void string_table_init(struct string_table *table);
+void string_table_release(struct string_table *table);
+uint32_t string_table_intern(struct string_table *table, struct text text);
+
+/* Records are compared as bytes, so they must have no padding. Their size is a multiple of 4. */
+struct record_table {
+    void *records; /* by id; moves when the table grows */
+    size_t count;
+    size_t capacity;
+    size_t record_size;
+    struct intern_index index;
+};
+
+void record_table_init(struct record_table *table, size_t record_size);
+void record_table_release(struct record_table *table);
+uint32_t record_table_intern(struct record_table *table, const void *record);

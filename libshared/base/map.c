@@ -1,0 +1,63 @@
+#include "base/map.h"
+
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+#define SMALLEST_CAPACITY 16
+
+void map_release(struct map *map)
+{
+    free(map->entries);
+    *map = (struct map){0};
+}
+
+/* Returns the key's entry, or the free one where it belongs. */
+static struct map_entry *probe(const struct map *map, uint64_t key)
+{
+    size_t mask = map->capacity - 1;
+    size_t index = hash_word(key) & mask;
+    while (map->entries[index].key != key && map->entries[index].key != 0)
+        index = (index + 1) & mask;
+    return &map->entries[index];
+}
+
+static void grow(struct map *map)
+{
+    struct map_entry *old_entries = map->entries;
+    size_t old_capacity = map->capacity;
+    map->capacity = old_capacity ? old_capacity * 2 : SMALLEST_CAPACITY;
+    map->entries = memory_allocate(map->capacity, sizeof(*map->entries));
+    for (size_t i = 0; i < old_capacity; i++)
+        if (old_entries[i].key != 0)
+            *probe(map, old_entries[i].key) = old_entries[i];
+    free(old_entries);
+}
+
+uint64_t *map_find(struct map *map, uint64_t key)
+{
+    if (key == 0)
+        return map->has_zero_key ? &map->zero_key_value : NULL;
+    if (map->capacity == 0)
+        return NULL;
+    struct map_entry *entry = probe(map, key);
+    return entry->key == key ? &entry->value : NULL;
+}
+
+uint64_t *map_insert(struct map *map, uint64_t key)
+{
+    if (key == 0) {
+        map->count += !map->has_zero_key;
+        map->has_zero_key = true;
+        return &map->zero_key_value;
+    }
+    if ((map->count + 1) * 4 > map->capacity * 3)
+        grow(map);
+    struct map_entry *entry = probe(map, key);
+    if (entry->key != key) {
+        entry->key = key;
+        map->count++;
+    }
+    return &entry->value;
+}

@@ -1,0 +1,24 @@
+/* Writes events as JFR that the JDK's own tools read. */
+#pragma once
+
+#include "base/output.h"
+#include "model/event.h"
+
+struct jfr_writer;
+
+/* The profile and the output must outlive the writer. */
+struct jfr_writer *jfr_writer_create(struct profile *profile, struct output *output);
+void jfr_writer_destroy(struct jfr_writer *writer);
+
+/* A CPU event with `samples` of N becomes N JFR events, so that every tool counts the same. */
+struct event_sink *jfr_writer_sink(struct jfr_writer *writer);
+
+/*
+ * Makes everything accepted so far, and the profile's facts, readable: the output is a valid
+ * recording after each call, even if the process is then killed at any moment. A file keeps its
+ * chunk open and has its header rewritten; a pipe gets a whole chunk.
+ */
+struct error *jfr_writer_flush(struct jfr_writer *writer);
+
+/* Ends the last chunk. A recording without events is still a valid file. */
+struct error *jfr_writer_finish(struct jfr_writer *writer);

@@ -1,0 +1,26 @@
+/* What each format that we read provides. */
+#pragma once
+
+#include "base/input.h"
+#include "model/event.h"
+
+/* How much of an input `recognises` sees, unless the input is shorter or is a pipe that paused. */
+#define READER_HEAD_SIZE 65536
+
+struct read_request {
+    struct input *input;
+    struct profile *profile;
+    struct event_sink *sink;
+    const char *symbol_path; /* --symbols: where to look for binaries first, or NULL */
+    bool follow;             /* --follow: at the end of a growing recording, wait for more */
+};
+
+struct reader {
+    const char *name;
+    bool (*recognises)(struct text head);
+    /*
+     * Sends every event to the sink. Damage that leaves something whole goes to message_damage();
+     * an error means that the input is unusable, is past a limit, or that the sink failed.
+     */
+    struct error *(*read)(const struct read_request *request);
+};

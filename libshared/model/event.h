@@ -1,0 +1,33 @@
+/* The one stream that every reader produces and every writer consumes. */
+#pragma once
+
+#include "base/error.h"
+#include "model/profile.h"
+
+#define TIME_UNKNOWN INT64_MIN
+
+enum thread_state {
+    STATE_UNKNOWN,
+    STATE_RUNNING,
+    STATE_SLEEPING,
+    STATE_BLOCKED, /* on a monitor or a lock */
+    STATE_WAITING,
+    STATE_PARKED,
+};
+
+struct event {
+    event_type_id type;
+    thread_id thread;
+    stack_id stack;
+    string_id class_name; /* of the object allocated or locked: "java/lang/String", "byte[]" */
+    enum thread_state state;
+    int64_t time_ns; /* or TIME_UNKNOWN; events need not arrive in order */
+    uint64_t duration_ns;
+    double samples; /* how many observations this stands for; text formats allow fractions */
+    double weight;  /* of them all, in the type's unit */
+};
+
+/* Embedded as the first member of whatever consumes events. */
+struct event_sink {
+    struct error *(*accept)(struct event_sink *sink, const struct event *event);
+};

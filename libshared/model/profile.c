@@ -1,0 +1,82 @@
+#include "model/profile.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+struct profile *profile_create(void)
+{
+    struct profile *profile = memory_allocate(1, sizeof(*profile));
+    string_table_init(&profile->strings);
+    record_table_init(&profile->modules, sizeof(struct module));
+    record_table_init(&profile->functions, sizeof(struct function));
+    record_table_init(&profile->frames, sizeof(struct frame));
+    record_table_init(&profile->stacks, sizeof(struct stack));
+    record_table_init(&profile->threads, sizeof(struct thread));
+    record_table_init(&profile->event_types, sizeof(struct event_type));
+    return profile;
+}
+
+void profile_destroy(struct profile *profile)
+{
+    if (!profile)
+        return;
+    string_table_release(&profile->strings);
+    record_table_release(&profile->modules);
+    record_table_release(&profile->functions);
+    record_table_release(&profile->frames);
+    record_table_release(&profile->stacks);
+    record_table_release(&profile->threads);
+    record_table_release(&profile->event_types);
+    free(profile);
+}
+
+string_id profile_intern_text(struct profile *profile, struct text text)
+{
+    return string_table_intern(&profile->strings, text);
+}
+
+string_id profile_intern_string(struct profile *profile, const char *string)
+{
+    return profile_intern_text(profile, text_of(string));
+}
+
+module_id profile_intern_module(struct profile *profile, const struct module *module)
+{
+    return record_table_intern(&profile->modules, module);
+}
+
+function_id profile_intern_function(struct profile *profile, const struct function *function)
+{
+    return record_table_intern(&profile->functions, function);
+}
+
+frame_id profile_intern_frame(struct profile *profile, const struct frame *frame)
+{
+    return record_table_intern(&profile->frames, frame);
+}
+
+thread_id profile_intern_thread(struct profile *profile, const struct thread *thread)
+{
+    return record_table_intern(&profile->threads, thread);
+}
+
+event_type_id profile_intern_event_type(struct profile *profile, const struct event_type *type)
+{
+    return record_table_intern(&profile->event_types, type);
+}
+
+stack_id profile_push(struct profile *profile, stack_id caller, frame_id frame)
+{
+    return record_table_intern(&profile->stacks, &(struct stack){caller, frame});
+}
+
+frame_id profile_marker(struct profile *profile, const char *name)
+{
+    struct function marker = {
+        .name = profile_intern_string(profile, name),
+        .language = LANGUAGE_MARKER,
+    };
+    struct frame frame = {.function = profile_intern_function(profile, &marker)};
+    return profile_intern_frame(profile, &frame);
+}

@@ -1,0 +1,206 @@
+/*
+ * The names that events refer to. Readers and the collector intern strings, functions, frames,
+ * stacks and threads here, and pass small events that hold the ids. Ids are dense, start at 1 and
+ * never change meaning, so consumers can keep arrays indexed by them. Id 0 means "none".
+ *
+ * Pointers into the tables last until the next value of that kind is interned; strings never move.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/intern.h"
+#include "base/text.h"
+
+typedef uint32_t string_id;
+typedef uint32_t module_id;
+typedef uint32_t function_id;
+typedef uint32_t frame_id;
+typedef uint32_t stack_id;
+typedef uint32_t thread_id;
+typedef uint32_t event_type_id;
+
+#define STACK_NONE 0
+
+/* Roots that say what became of a stack. */
+#define MARKER_INCOMPLETE "[incomplete]"
+#define MARKER_TRUNCATED "[truncated]"
+
+struct module {
+    string_id path;
+    string_id build_id; /* lower-case hexadecimal */
+};
+
+enum language {
+    LANGUAGE_UNKNOWN, /* the input gave only a name */
+    LANGUAGE_JAVA,
+    LANGUAGE_NATIVE,
+    LANGUAGE_KERNEL,
+    LANGUAGE_PYTHON,
+    LANGUAGE_MARKER, /* not code, such as MARKER_INCOMPLETE */
+};
+
+struct function {
+    /*
+     * Java: the method alone, "run". Native: demangled, or "libc.so.6+0x1a2b" when there is no
+     * symbol. Never carries a suffix such as "_[k]".
+     */
+    string_id name;
+    string_id class_name; /* Java: "java/lang/Thread" */
+    string_id signature;  /* Java: "(I)V". C++: the parameters, "(int) const" */
+    string_id source_file;
+    module_id module;
+    uint32_t language;
+    /* Set only when there is no symbol: the address in the module's ELF file, to name it later. */
+    uint64_t unnamed_address;
+};
+
+enum frame_type {
+    FRAME_UNKNOWN,
+    FRAME_INTERPRETED,
+    FRAME_C1,
+    FRAME_COMPILED,
+    FRAME_INLINED, /* in any language */
+    FRAME_NATIVE,  /* C, JVM stubs, and Java methods declared native */
+    FRAME_CPP,     /* C++ and Rust, and so the JVM itself */
+    FRAME_KERNEL,
+};
+
+struct frame {
+    function_id function;
+    uint32_t type;
+    uint32_t line; /* 0 when unknown */
+    uint32_t bci;
+};
+
+/* A stack is its innermost frame and the stack of its caller, so common roots are stored once. */
+struct stack {
+    stack_id caller; /* always a smaller id; STACK_NONE at the root */
+    frame_id frame;
+};
+
+struct thread {
+    string_id name;
+    string_id command; /* the process's name */
+    uint32_t pid;
+    uint32_t tid;
+    uint64_t java_id;
+};
+
+enum event_family {
+    FAMILY_OTHER,
+    FAMILY_CPU,
+    FAMILY_WALL,
+    FAMILY_ALLOC,
+    FAMILY_LIVE,
+    FAMILY_LOCK,
+    FAMILY_NATIVEMEM,
+    FAMILY_NATIVELOCK,
+    FAMILY_TRACE,
+    FAMILY_GC_PAUSE,
+};
+
+enum unit {
+    UNIT_COUNT,
+    UNIT_NANOSECONDS,
+    UNIT_BYTES,
+};
+
+enum event_type_flag {
+    /* Shown by its `samples` unless the user asks for the total; otherwise by its `weight`. */
+    EVENT_TYPE_COUNTS_SAMPLES = 1 << 0,
+    /* The input names this type as the one to show, as pprof's default sample type does. */
+    EVENT_TYPE_PREFERRED = 1 << 1,
+    /* Another type of the family describes the same work: use this one only if that is absent. */
+    EVENT_TYPE_SECOND_CHOICE = 1 << 2,
+    /* Stacks get the command name as their root, as perf's do. */
+    EVENT_TYPE_ROOTED_AT_COMMAND = 1 << 3,
+};
+
+struct event_type {
+    string_id name; /* as the input calls it: "jdk.ExecutionSample", "cycles:u", "alloc_space" */
+    uint32_t family;
+    uint32_t unit; /* of the events' weight */
+    uint32_t flags;
+};
+
+/* What an input says of itself. Readers add to it, so that several files merge. */
+struct profile_facts {
+    int64_t start_ns; /* on the events' clock; both 0 when unknown */
+    int64_t end_ns;
+    bool times_are_epoch;
+    string_id command_line;
+    string_id clock;      /* "cpu", "ctimer" or "itimer", for our own recordings */
+    uint64_t interval_ns; /* between CPU samples, as asked for */
+    uint64_t cpu_time_ns; /* that the target used, by the kernel's count */
+    uint64_t dropped_samples;
+    /* Kept by a recorder, so that any JFR tool can show them. Reports count the marked stacks. */
+    uint64_t recorded_samples;
+    uint64_t incomplete_samples;
+    uint64_t truncated_samples;
+};
+
+struct profile {
+    struct string_table strings;
+    struct record_table modules;
+    struct record_table functions;
+    struct record_table frames;
+    struct record_table stacks;
+    struct record_table threads;
+    struct record_table event_types;
+    struct profile_facts facts;
+};
+
+struct profile *profile_create(void);
+void profile_destroy(struct profile *profile);
+
+string_id profile_intern_text(struct profile *profile, struct text text);
+string_id profile_intern_string(struct profile *profile, const char *string);
+module_id profile_intern_module(struct profile *profile, const struct module *module);
+function_id profile_intern_function(struct profile *profile, const struct function *function);
+frame_id profile_intern_frame(struct profile *profile, const struct frame *frame);
+thread_id profile_intern_thread(struct profile *profile, const struct thread *thread);
+event_type_id profile_intern_event_type(struct profile *profile, const struct event_type *type);
+
+/* Returns the stack in which `caller` calls `frame`. Stacks are built from the root. */
+stack_id profile_push(struct profile *profile, stack_id caller, frame_id frame);
+
+/* Returns the frame for a marker such as MARKER_INCOMPLETE. */
+frame_id profile_marker(struct profile *profile, const char *name);
+
+/* The text is followed by a NUL. */
+static inline struct text profile_text(const struct profile *profile, string_id id)
+{
+    return profile->strings.strings[id];
+}
+
+static inline const struct module *profile_module(const struct profile *profile, module_id id)
+{
+    return (const struct module *)profile->modules.records + id;
+}
+
+static inline const struct function *profile_function(const struct profile *profile, function_id id)
+{
+    return (const struct function *)profile->functions.records + id;
+}
+
+static inline const struct frame *profile_frame(const struct profile *profile, frame_id id)
+{
+    return (const struct frame *)profile->frames.records + id;
+}
+
+static inline const struct stack *profile_stack(const struct profile *profile, stack_id id)
+{
+    return (const struct stack *)profile->stacks.records + id;
+}
+
+static inline const struct thread *profile_thread(const struct profile *profile, thread_id id)
+{
+    return (const struct thread *)profile->threads.records + id;
+}
+
+static inline const struct event_type *profile_event_type(const struct profile *profile,
+                                                          event_type_id id)
+{
+    return (const struct event_type *)profile->event_types.records + id;
+}

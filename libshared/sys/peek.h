@@ -1,0 +1,65 @@
+/*
+ * Reads of memory that may be unmapped. Each load is listed in a table, and the agent's fault
+ * handler makes a listed load that faults return zero. Zero is no valid pointer, size or offset,
+ * so the walkers' ordinary checks reject it. Outside the agent these are plain loads.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The offsets, from each field to its instruction, need no relocation. */
+struct peek_site {
+    int32_t load;
+    int32_t resume;
+};
+
+#define PEEK_INSTRUCTION(load)                 \
+    "xor %k0, %k0\n"                           \
+    "1: " load "\n"                            \
+    "2: .pushsection prof_peek_sites, \"a\"\n" \
+    ".balign 4\n"                              \
+    ".long 1b - ., 2b - .\n"                   \
+    ".popsection"
+
+static inline uint64_t peek_u64(uintptr_t address)
+{
+    uint64_t value;
+    __asm__ volatile(PEEK_INSTRUCTION("movq (%1), %0") : "=&r"(value) : "r"(address) : "cc");
+    return value;
+}
+
+static inline uint32_t peek_u32(uintptr_t address)
+{
+    uint32_t value;
+    __asm__ volatile(PEEK_INSTRUCTION("movl (%1), %0") : "=&r"(value) : "r"(address) : "cc");
+    return value;
+}
+
+static inline uint16_t peek_u16(uintptr_t address)
+{
+    uint32_t value;
+    __asm__ volatile(PEEK_INSTRUCTION("movzwl (%1), %0") : "=&r"(value) : "r"(address) : "cc");
+    return (uint16_t)value;
+}
+
+static inline uint8_t peek_u8(uintptr_t address)
+{
+    uint32_t value;
+    __asm__ volatile(PEEK_INSTRUCTION("movzbl (%1), %0") : "=&r"(value) : "r"(address) : "cc");
+    return (uint8_t)value;
+}
+
+static inline int32_t peek_i32(uintptr_t address)
+{
+    return (int32_t)peek_u32(address);
+}
+
+void peek_bytes(void *destination, uintptr_t address, size_t length);
+
+/* Copies at most `capacity` - 1 bytes and a NUL, and returns the length. */
+size_t peek_string(char *destination, size_t capacity, uintptr_t address);
+
+/* Returns where to go on after a fault at `pc`, or 0 if that is not one of these loads. */
+uintptr_t peek_resume_address(uintptr_t pc);

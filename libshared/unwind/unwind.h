@@ -1,0 +1,53 @@
+/*
+ * One step from a native frame to its caller. Everything here is signal-safe: no allocation, no
+ * lock, under 2 KiB of stack, and every read is bounded and goes through sys/peek.h.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "sys/registers.h"
+
+/* The target's addresses from `start` to `end`, which this process reads at address + `shift`. */
+struct memory_view {
+    uint64_t start;
+    uint64_t end;
+    uint64_t shift;
+};
+
+/* A module's call frame information, at the addresses where the target has it. */
+struct cfi_module {
+    struct memory_view memory; /* covers .eh_frame_hdr and .eh_frame */
+    uint64_t eh_frame_hdr;     /* 0 if there is none */
+    uint64_t eh_frame;         /* searched from its start when there is no header; or 0 */
+    /* .debug_frame, in this process; its addresses are the file's, so `load_bias` is added. */
+    const uint8_t *debug_frame;
+    size_t debug_frame_size;
+    uint64_t load_bias;
+    /* Differs between any two modules that share a cache, even at the same address. Never 0. */
+    uint32_t identity;
+};
+
+/* Remembers the rules of recent addresses, for one user at a time. Zeroed, it is empty. */
+#define CFI_CACHE_SIZE (256 * 1024)
+struct cfi_cache {
+    _Alignas(64) uint8_t storage[CFI_CACHE_SIZE];
+};
+
+enum unwind_result {
+    UNWIND_STEPPED, /* the registers are now the caller's */
+    UNWIND_ROOT,    /* the frame says that it has no caller */
+    UNWIND_NO_RULE, /* nothing describes this address; the registers are unchanged */
+    UNWIND_FAILED,  /* the rule needs a register or memory that we lack, or gives nonsense */
+};
+
+/* A step through a signal frame sets `interrupted`; any other clears it and raises the sp. */
+enum unwind_result unwind_by_cfi(const struct cfi_module *module, struct cfi_cache *cache,
+                                 const struct memory_view *stack, struct registers *registers);
+
+/* Follows the frame pointer, if it points a plausible way up the stack. Zero is the root. */
+enum unwind_result unwind_by_frame_pointer(const struct memory_view *stack,
+                                           struct registers *registers);
+
+/* Returns the start of the function around `address`, by its FDE, or 0. */
+uint64_t unwind_function_start(const struct cfi_module *module, uint64_t address);
