@@ -59,7 +59,7 @@ $(BUILD)/lib/libprofagent.so: $(patsubst %.c,$(BUILD)/agent-obj/%.o,$(AGENT_SOUR
 
 # Tests
 
-.PHONY: check unit-tests manuals bench soak
+.PHONY: check unit-tests sanitize manuals bench soak
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
@@ -73,7 +73,14 @@ unit-tests: $(UNIT_TESTS)
 export BUILD
 
 check: all unit-tests
-	tests/run
+	tests/run $(TESTS)
+
+# The browser tests are left out: the command tests already run the C code that writes pages.
+sanitize: export ASAN_OPTIONS := exitcode=99
+sanitize: export UBSAN_OPTIONS := exitcode=99:print_stacktrace=1
+sanitize:
+	$(MAKE) check TESTS='$(or $(TESTS),unit cli)' BUILD=$(BUILD)/sanitize \
+	    SANITIZERS='-fsanitize=address,undefined -fno-sanitize-recover=all'
 
 # Rewrites man/ and completions/ from the tools' option tables.
 manuals: all
@@ -84,5 +91,66 @@ bench: all
 
 soak: all
 	tests/soak
+
+# Linters
+
+.PHONY: lint lint-format lint-c lint-shell lint-web lint-manuals format
+
+files_named = $(sort $(shell find $(wildcard cmd libshared tests) -name node_modules -prune \
+                                  -o -type f -name '$(1)' -print))
+C_FILES = $(call files_named,*.[ch])
+WEB_FILES = $(call files_named,*.js) $(call files_named,*.css)
+SHELL_FILES = $(foreach pattern,*.bash *.bats *.bench,$(call files_named,$(pattern))) \
+              $(wildcard completions/*.bash) \
+              $(shell grep -rlIE --exclude-dir=node_modules --exclude='*.*' '^..\S*/(env )?(ba)?sh$$' \
+                           $(wildcard .ci man tests))
+NODE_TOOLS := tests/browser/node_modules/.bin
+PRETTIER := $(NODE_TOOLS)/prettier --log-level warn --tab-width 4 --print-width 100
+
+lint: lint-format lint-c lint-shell lint-web lint-manuals
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+	@$(PRETTIER) --check $(WEB_FILES)
+
+# A stamp for each file lets make run clang-tidy in parallel, and only on what changed.
+lint-c: $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
+
+$(BUILD)/lint/%.tidy: %.c .clang-tidy
+	@mkdir -p $(@D)
+	@$(CC) $(SOURCE_FLAGS) $(LINT_FLAGS) -MM -MP -MT $@ -MF $@.d $<
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(LINT_FLAGS) -fno-caret-diagnostics
+	@touch $@
+
+lint-shell:
+	@shellcheck --shell=bash --external-sources $(sort $(SHELL_FILES))
+
+lint-web:
+	@$(NODE_TOOLS)/eslint --config tests/browser/eslint.config.js $(filter %.js,$(WEB_FILES))
+	@$(NODE_TOOLS)/tsc --project tests/browser
+
+lint-manuals:
+	@find man -name '*.[1-9]' -exec mandoc -T lint -W warning {} +
+
+format:
+	@clang-format -i $(C_FILES)
+	@$(PRETTIER) --write $(WEB_FILES)
+
+# First steps
+
+.PHONY: setup
+
+# Make updates an included file before anything else and then starts again, so the goals after
+# `setup` see what it installed, even with -j.
+ifeq ($(filter setup,$(MAKECMDGOALS))$(MAKE_RESTARTS),setup)
+include $(BUILD)/setup.mk
+$(BUILD)/setup.mk: setup
+	tests/setup
+	@mkdir -p $(@D)
+	@touch $@
+endif
+
+setup:
+	@:
 
 -include $(shell find $(wildcard $(BUILD)) /dev/null -name '*.d')
