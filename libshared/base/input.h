@@ -1,6 +1,6 @@
 /*
- * A stream of bytes from a file or a pipe, decompressed if it is gzipped. A reader can look ahead
- * without consuming, so recognising a format loses nothing.
+ * A stream of bytes from a file or a pipe. Layers of gzip, zstd and UTF-16 are taken off. A reader
+ * can look ahead without consuming, so recognising a format loses nothing.
  */
 #pragma once
 
@@ -9,6 +9,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+
+/* Compressed input may grow this many times, once past the allowance. Deflate's own is 1032. */
+#define INPUT_MAX_EXPANSION 1000
+#define INPUT_EXPANSION_ALLOWANCE (256 << 20)
+#define INPUT_MAX_LINE (64 << 20)
 
 struct input;
 
@@ -32,6 +37,18 @@ struct error *input_peek(struct input *input, size_t wanted, struct text *view);
 
 /* Consumes bytes that a peek has shown. */
 void input_consume(struct input *input, size_t length);
+
+/*
+ * Consumes a line, and shows it without its line ending until the next peek. At the end of the
+ * stream, `line->data` is NULL. A byte-order mark is dropped.
+ */
+struct error *input_read_line(struct input *input, struct text *line);
+
+/* The number of the line read last, from 1. */
+uint64_t input_line_number(const struct input *input);
+
+/* False if the stream ended inside the line read last. */
+bool input_line_was_ended(const struct input *input);
 
 /* The count of bytes consumed, after decompression. */
 uint64_t input_offset(const struct input *input);

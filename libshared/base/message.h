@@ -21,6 +21,6 @@ void message_note(const char *format, ...) __attribute__((format(printf, 1, 2)))
 /* Shown only with -v. */
 void message_detail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* A warning that part of an input was lost, which --strict turns into a failure. */
+/* A warning that part of an input was lost. It is shown even with -q, and --strict fails on it. */
 void message_damage(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool message_saw_damage(void);

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -25,6 +26,9 @@ void output_text(struct output *output, struct text text);
 void output_string(struct output *output, const char *string);
 void output_format(struct output *output, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Writes the content and empties the buffer. */
+void output_drain(struct output *output, struct buffer *buffer);
 
 /* The count of bytes written. */
 uint64_t output_offset(const struct output *output);

@@ -1,0 +1,250 @@
+#include "base/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/decoder.h"
+#include "base/memory.h"
+#include "base/message.h"
+
+#define READ_SIZE (256 * 1024)
+#define MAX_LAYERS 3
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct input {
+    char *name;
+    int descriptor; /* or -1 */
+
+    /* A decoding layer reads another input. */
+    struct input *encoded;
+    const struct decoder *decoder;
+    void *decoder_state;
+    bool decoder_is_whole;
+
+    struct buffer bytes;
+    size_t consumed; /* of `bytes` */
+    uint64_t offset;
+    bool ended;
+    uint64_t line_number;
+    bool line_was_ended;
+};
+
+static struct input *input_create(const char *name, int descriptor)
+{
+    struct input *input = memory_allocate(1, sizeof(*input));
+    input->name = memory_format("%s", name);
+    input->descriptor = descriptor;
+    buffer_reserve(&input->bytes, 1);
+    return input;
+}
+
+void input_close(struct input *input)
+{
+    if (!input)
+        return;
+    if (input->decoder)
+        input->decoder->destroy(input->decoder_state);
+    input_close(input->encoded);
+    if (input->descriptor > STDIN_FILENO)
+        close(input->descriptor);
+    buffer_release(&input->bytes);
+    free(input->name);
+    free(input);
+}
+
+static struct error *add_layers(struct input **input)
+{
+    for (int layer = 0; layer < MAX_LAYERS; layer++) {
+        struct text head;
+        struct error *error = input_peek(*input, DECODER_MAGIC_SIZE, &head);
+        const struct decoder *decoder = error ? NULL : decoder_recognise(head);
+        if (!decoder)
+            return error;
+        struct input *decoded = input_create((*input)->name, -1);
+        decoded->encoded = *input;
+        decoded->decoder = decoder;
+        decoded->decoder_state = decoder->create();
+        *input = decoded;
+    }
+    return NULL;
+}
+
+struct error *input_open(const char *path, struct input **input)
+{
+    bool is_standard = strcmp(path, "-") == 0;
+    int descriptor = is_standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_from_errno(errno, "cannot open %s", path);
+    *input = input_create(is_standard ? "standard input" : path, descriptor);
+    struct error *error = add_layers(input);
+    if (error) {
+        input_close(*input);
+        *input = NULL;
+    }
+    return error;
+}
+
+struct input *input_from_memory(const char *name, struct text bytes)
+{
+    struct input *input = input_create(name, -1);
+    buffer_append_text(&input->bytes, bytes);
+    input->ended = true;
+    return input;
+}
+
+const char *input_name(const struct input *input)
+{
+    return input->name;
+}
+
+static struct error *fill_from_descriptor(struct input *input)
+{
+    ssize_t count = TEMP_FAILURE_RETRY(
+        read(input->descriptor, buffer_reserve(&input->bytes, READ_SIZE), READ_SIZE));
+    if (count < 0)
+        return error_from_errno(errno, "cannot read %s", input->name);
+    input->bytes.length += (size_t)count;
+    input->ended = count == 0;
+    return NULL;
+}
+
+static struct error *check_expansion(const struct input *input)
+{
+    const struct input *stored = input;
+    while (stored->encoded)
+        stored = stored->encoded;
+    uint64_t made = input->offset + input->bytes.length - input->consumed;
+    if (made <= INPUT_EXPANSION_ALLOWANCE || made / INPUT_MAX_EXPANSION <= stored->offset)
+        return NULL;
+    return error_create("%s: expands more than the limit of %d times; if that is expected, "
+                        "decompress it into a pipe",
+                        input->name, INPUT_MAX_EXPANSION);
+}
+
+static struct error *fill_from_decoder(struct input *input)
+{
+    struct text available;
+    struct error *error = input_peek(input->encoded, DECODER_MAGIC_SIZE, &available);
+    if (error)
+        return error;
+    if (available.length > READ_SIZE)
+        available.length = READ_SIZE;
+
+    struct text rest = available;
+    size_t made = READ_SIZE;
+    enum decode_status status = input->decoder->decode(input->decoder_state, &rest,
+                                                       buffer_reserve(&input->bytes, made), &made);
+    input->bytes.length += made;
+    input_consume(input->encoded, available.length - rest.length);
+
+    bool progressed = made > 0 || rest.length < available.length;
+    if (progressed && status != DECODE_DAMAGED) {
+        input->decoder_is_whole = status == DECODE_WHOLE;
+        return check_expansion(input);
+    }
+    input->ended = true;
+    if (status == DECODE_DAMAGED || rest.length > 0 || !input->decoder_is_whole)
+        message_damage("%s: the %s data is %s at offset %" PRIu64 "; what follows is lost",
+                       input->name, input->decoder->name,
+                       status == DECODE_DAMAGED ? "damaged" : "cut short", input->encoded->offset);
+    return NULL;
+}
+
+struct error *input_peek(struct input *input, size_t wanted, struct text *view)
+{
+    struct buffer *bytes = &input->bytes;
+    struct error *error = NULL;
+    while (bytes->length - input->consumed < wanted && !input->ended && !error) {
+        if (input->consumed > 0) {
+            bytes->length -= input->consumed;
+            memmove(bytes->data, bytes->data + input->consumed, bytes->length);
+            input->consumed = 0;
+        }
+        error = input->decoder ? fill_from_decoder(input) : fill_from_descriptor(input);
+    }
+    *view = (struct text){bytes->data + input->consumed, bytes->length - input->consumed};
+    return error;
+}
+
+void input_consume(struct input *input, size_t length)
+{
+    input->consumed += length;
+    input->offset += length;
+}
+
+/* A lone carriage return ends a line too, as in files from classic Mac OS. */
+static const char *find_line_end(struct text text)
+{
+    const size_t stride = 4096;
+    for (size_t at = 0; at < text.length; at += stride) {
+        size_t length = text.length - at < stride ? text.length - at : stride;
+        const char *feed = memchr(text.data + at, '\n', length);
+        const char *carriage =
+            memchr(text.data + at, '\r', feed ? (size_t)(feed - text.data) - at : length);
+        if (feed || carriage)
+            return carriage ? carriage : feed;
+    }
+    return NULL;
+}
+
+struct error *input_read_line(struct input *input, struct text *line)
+{
+    struct text view;
+    const char *end = NULL;
+    for (size_t searched = 0;; searched = view.length - (end != NULL)) {
+        struct error *error = input_peek(input, searched + 1 + (end != NULL), &view);
+        if (error)
+            return error;
+        end = find_line_end(text_after(view, searched));
+        bool may_be_half_an_ending = end && *end == '\r' && end + 1 == text_end(view);
+        if ((end ? (size_t)(end - view.data) : view.length) > INPUT_MAX_LINE)
+            return error_create("%s: line %" PRIu64 " is longer than the limit of %d MiB",
+                                input->name, input->line_number + 1, INPUT_MAX_LINE >> 20);
+        if ((end && !may_be_half_an_ending) || input->ended)
+            break;
+    }
+    if (view.length == 0) {
+        *line = (struct text){NULL, 0};
+        return NULL;
+    }
+
+    *line = end ? text_between(view.data, end) : view;
+    size_t ending = text_starts_with(text_after(view, line->length), "\r\n") ? 2 : end != NULL;
+    input_consume(input, line->length + ending);
+    input->line_number++;
+    input->line_was_ended = end != NULL;
+    /* On any line, since files are joined by cat. */
+    if (text_starts_with(*line, BYTE_ORDER_MARK))
+        *line = text_after(*line, strlen(BYTE_ORDER_MARK));
+    return NULL;
+}
+
+uint64_t input_line_number(const struct input *input)
+{
+    return input->line_number;
+}
+
+bool input_line_was_ended(const struct input *input)
+{
+    return input->line_was_ended;
+}
+
+uint64_t input_offset(const struct input *input)
+{
+    return input->offset;
+}
+
+int input_seekable_descriptor(const struct input *input)
+{
+    struct stat status;
+    if (input->descriptor < 0 || fstat(input->descriptor, &status) < 0 || !S_ISREG(status.st_mode))
+        return -1;
+    /* Standard input may have been handed over in the middle of a file. */
+    uint64_t bytes_read = input->offset + input->bytes.length - input->consumed;
+    return (uint64_t)lseek(input->descriptor, 0, SEEK_CUR) == bytes_read ? input->descriptor : -1;
+}

@@ -1,0 +1,165 @@
+#include "cli/describe.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define SUMMARY_COLUMN 26
+
+typedef void (*option_printer)(const struct tool_spec *tool, const struct option_spec *spec);
+
+static void print_group(const struct tool_spec *tool, const struct option_group *group,
+                        option_printer print)
+{
+    for (const struct option_spec *spec = group->options; spec->name; spec++)
+        print(tool, spec);
+}
+
+/* `heading` is a printf format for each group's title, or NULL. */
+static void print_all(const struct tool_spec *tool, const char *heading, option_printer print)
+{
+    const struct option_group *group;
+    for (size_t i = 0; (group = options_group(tool, i)); i++) {
+        if (heading)
+            printf(heading, group->title);
+        print_group(tool, group, print);
+    }
+}
+
+static void print_escaped(const char *text, const char *special)
+{
+    for (; *text; text++)
+        printf(strchr(special, *text) ? "\\%c" : "%c", *text);
+}
+
+static bool takes_path(const struct option_spec *spec)
+{
+    return spec->argument &&
+           (strcmp(spec->argument, "FILE") == 0 || strcmp(spec->argument, "PATH") == 0 ||
+            strcmp(spec->argument, "DIR") == 0);
+}
+
+static void print_help_line(const struct tool_spec *tool, const struct option_spec *spec)
+{
+    (void)tool;
+    int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
+    width += printf("--%s %s", spec->name, spec->argument ? spec->argument : "");
+    printf("%*s%s\n", width < SUMMARY_COLUMN ? SUMMARY_COLUMN - width : 1, "", spec->summary);
+}
+
+static void print_common_help_line(const struct tool_spec *tool, const struct option_spec *spec)
+{
+    if (spec->is_common)
+        print_help_line(tool, spec);
+}
+
+void describe_help(const struct tool_spec *tool, bool every_option)
+{
+    printf("usage: %s %s\n%s\n", tool->name, tool->usage, tool->summary);
+    if (every_option) {
+        print_all(tool, "\n%s:\n", print_help_line);
+    } else {
+        printf("\n");
+        print_all(tool, NULL, print_common_help_line);
+    }
+    printf("\nExamples:\n%s", tool->examples);
+}
+
+static void print_scdoc_entry(const struct tool_spec *tool, const struct option_spec *spec)
+{
+    (void)tool;
+    if (spec->letter)
+        printf("*-%c*, ", spec->letter);
+    printf("*--%s*", spec->name);
+    if (spec->argument)
+        printf(" _%s_", spec->argument);
+    printf("\n\t%c", spec->summary[0] - 'a' + 'A');
+    print_escaped(spec->summary + 1, "\\*_");
+    printf(".");
+    if (spec->details) {
+        printf(" ");
+        print_escaped(spec->details, "\\*_");
+    }
+    if (spec->choices)
+        printf(" Values: %s.", spec->choices);
+    printf("\n\n");
+}
+
+static void print_bash_case(const struct tool_spec *tool, const struct option_spec *spec)
+{
+    (void)tool;
+    if (!spec->argument)
+        return;
+    printf(spec->letter ? "    --%s | -%c) " : "    --%s) ", spec->name, spec->letter);
+    if (spec->choices)
+        printf("words='%s' ;;\n", spec->choices);
+    else
+        printf(takes_path(spec) ? "return ;;\n" : "compopt +o default && return ;;\n");
+}
+
+static void print_bash_word(const struct tool_spec *tool, const struct option_spec *spec)
+{
+    (void)tool;
+    printf("\n            --%s", spec->name);
+}
+
+static void print_bash(const struct tool_spec *tool)
+{
+    printf("_%s() {\n    local words=''\n    case $3 in\n", tool->name);
+    print_all(tool, NULL, print_bash_case);
+    printf("    *)\n        [[ $2 == -* ]] && words='");
+    print_all(tool, NULL, print_bash_word);
+    printf("'\n        ;;\n    esac\n"
+           "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n");
+    if (tool->runs_a_command)
+        printf("    [[ $3 != -- ]] || mapfile -t COMPREPLY < <(compgen -c -- \"$2\")\n");
+    printf("}\ncomplete -o default -F _%s %s\n", tool->name, tool->name);
+}
+
+static void print_zsh_entry(const struct tool_spec *tool, const struct option_spec *spec)
+{
+    (void)tool;
+    printf("    %s", spec->kind == OPTION_LIST ? "'*'" : "");
+    printf(spec->letter ? "{--%s,-%c}\"[" : "--%s\"[", spec->name, spec->letter);
+    print_escaped(spec->summary, "[]\"$`");
+    printf("]");
+    if (spec->choices)
+        printf(":%s:(%s)", spec->argument, spec->choices);
+    else if (spec->argument)
+        printf(":%s:%s", spec->argument, takes_path(spec) ? "_files" : " ");
+    printf("\" \\\n");
+}
+
+static void print_zsh(const struct tool_spec *tool)
+{
+    printf("#compdef %s\n_arguments -s -S \\\n", tool->name);
+    print_all(tool, NULL, print_zsh_entry);
+    printf("    '%s'\n", tool->runs_a_command ? "(-)*::command:_normal" : "*:file:_files");
+}
+
+static void print_fish_entry(const struct tool_spec *tool, const struct option_spec *spec)
+{
+    printf("complete -c %s -l %s", tool->name, spec->name);
+    if (spec->letter)
+        printf(" -s %c", spec->letter);
+    if (spec->argument)
+        printf(takes_path(spec) ? " -r" : " -x");
+    if (spec->choices)
+        printf(" -a '%s'", spec->choices);
+    printf(" -d '");
+    print_escaped(spec->summary, "\\'");
+    printf("'\n");
+}
+
+void describe_options(const struct tool_spec *tool, const char *consumer)
+{
+    if (strcmp(consumer, "bash") == 0)
+        print_bash(tool);
+    else if (strcmp(consumer, "zsh") == 0)
+        print_zsh(tool);
+    else if (strcmp(consumer, "fish") == 0)
+        print_all(tool, NULL, print_fish_entry);
+    else
+        print_all(tool, "## %s\n\n", print_scdoc_entry);
+}
