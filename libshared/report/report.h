@@ -1,0 +1,34 @@
+/* From events to finished outputs: the one path that prof-report and the recorders share. */
+#pragma once
+
+#include "cli/options.h"
+#include "model/event.h"
+
+/* -o and -f, and what shapes a view. */
+struct report_options {
+    struct string_list outputs;
+    const char *format;
+    const char *title;
+    bool threads;
+};
+
+struct report;
+
+/*
+ * Opens every output, so that one that cannot be written fails before the work starts. With no
+ * -o, the output is standard output. `default_format` serves where neither -f nor an extension
+ * names one. The profile and the options must outlive the report.
+ */
+struct error *report_create(struct profile *profile, const struct report_options *options,
+                            const char *default_format, struct report **report);
+
+struct event_sink *report_sink(struct report *report);
+
+/* Makes the streamed outputs, such as JFR, readable up to here, under their final names. */
+struct error *report_flush(struct report *report);
+
+/* Writes the views and closes the outputs. */
+struct error *report_finish(struct report *report);
+
+/* Removes the outputs that were never finished or flushed. Accepts NULL. */
+void report_destroy(struct report *report);
