@@ -115,6 +115,8 @@ enum event_type_flag {
     EVENT_TYPE_SECOND_CHOICE = 1 << 2,
     /* Stacks get the command name as their root, as perf's do. */
     EVENT_TYPE_ROOTED_AT_COMMAND = 1 << 3,
+    /* The events come from a comparison, and have a baseline. */
+    EVENT_TYPE_COMPARED = 1 << 8,
 };
 
 struct event_type {

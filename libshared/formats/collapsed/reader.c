@@ -1,0 +1,146 @@
+#include "formats/collapsed/reader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/message.h"
+#include "formats/collapsed/line.h"
+#include "formats/collapsed/stacks.h"
+
+#define EVENT_NAME "samples"
+
+/*
+ * "step 2 100" is a comparison only if every line of the input has two counts. Until a line with
+ * one count or the end settles that, such lines wait here.
+ */
+struct undecided_line {
+    stack_id caller;
+    string_id leaf; /* with the first number */
+    double count;
+};
+
+struct collapsed_reader {
+    const struct read_request *request;
+    struct collapsed_stacks stacks;
+    event_type_id type; /* 0 while the number of counts is not settled */
+    struct undecided_line *undecided;
+    size_t undecided_count;
+    size_t undecided_capacity;
+    uint64_t skipped_lines;
+    uint64_t first_skipped_line;
+};
+
+static struct error *send(struct collapsed_reader *reader, stack_id stack, double count,
+                          double baseline)
+{
+    struct event event = {
+        .type = reader->type,
+        .stack = stack,
+        .time_ns = TIME_UNKNOWN,
+        .samples = count,
+        .weight = count,
+        .baseline = baseline,
+    };
+    return reader->request->sink->accept(reader->request->sink, &event);
+}
+
+static struct error *settle(struct collapsed_reader *reader, bool is_comparison)
+{
+    struct profile *profile = reader->request->profile;
+    struct event_type type = {
+        .name = profile_intern_string(profile, EVENT_NAME),
+        .flags = EVENT_TYPE_COUNTS_SAMPLES | (is_comparison ? EVENT_TYPE_COMPARED : 0),
+    };
+    reader->type = profile_intern_event_type(profile, &type);
+
+    struct error *error = NULL;
+    for (size_t i = 0; i < reader->undecided_count && !error; i++) {
+        const struct undecided_line *line = &reader->undecided[i];
+        struct text leaf = profile_text(profile, line->leaf);
+        double baseline = 0;
+        if (is_comparison)
+            collapsed_take_count(&leaf, &baseline);
+        stack_id stack = collapsed_push(&reader->stacks, line->caller, leaf);
+        error = send(reader, stack, line->count, baseline);
+    }
+    return error;
+}
+
+static struct error *keep_undecided(struct collapsed_reader *reader, struct text frames,
+                                    double count)
+{
+    struct text leaf = text_after_last(frames, ';');
+    frames.length -= leaf.length;
+    struct undecided_line line = {
+        .leaf = profile_intern_text(reader->request->profile, leaf),
+        .count = count,
+    };
+    struct error *error = collapsed_parse_stack(&reader->stacks, frames, &line.caller);
+    reader->undecided = memory_reserve(reader->undecided, &reader->undecided_capacity,
+                                       reader->undecided_count + 1, sizeof(line));
+    reader->undecided[reader->undecided_count++] = line;
+    return error;
+}
+
+static bool ends_in_count(struct text frames)
+{
+    double count;
+    return collapsed_take_count(&frames, &count) && frames.length > 0;
+}
+
+static struct error *read_line(struct collapsed_reader *reader, struct text line)
+{
+    double count;
+    enum collapsed_line kind = collapsed_classify(&line, &count);
+    if (kind == COLLAPSED_NO_COUNT && reader->skipped_lines++ == 0)
+        reader->first_skipped_line = input_line_number(reader->request->input);
+    if (kind != COLLAPSED_STACK)
+        return NULL;
+    if (!reader->type && ends_in_count(line))
+        return keep_undecided(reader, line, count);
+
+    stack_id stack;
+    struct error *error = reader->type ? NULL : settle(reader, false);
+    if (!error)
+        error = collapsed_parse_stack(&reader->stacks, line, &stack);
+    return error ? error : send(reader, stack, count, 0);
+}
+
+static void report_skipped_lines(const struct collapsed_reader *reader)
+{
+    const char *name = input_name(reader->request->input);
+    if (reader->skipped_lines == 1)
+        message_damage("%s: line %" PRIu64 " does not end in a count, and is skipped", name,
+                       reader->first_skipped_line);
+    else if (reader->skipped_lines > 1)
+        message_damage("%s: line %" PRIu64 " and %" PRIu64
+                       " more do not end in a count, and are skipped",
+                       name, reader->first_skipped_line, reader->skipped_lines - 1);
+}
+
+static struct error *collapsed_read(const struct read_request *request)
+{
+    struct collapsed_reader reader = {
+        .request = request,
+        .stacks = {.profile = request->profile, .input = request->input},
+    };
+    struct error *error = NULL;
+    while (!error) {
+        struct text line;
+        error = input_read_line(request->input, &line);
+        if (error || !line.data)
+            break;
+        error = read_line(&reader, line);
+    }
+    if (!error && reader.undecided_count > 0 && !reader.type)
+        error = settle(&reader, true);
+    if (!error)
+        report_skipped_lines(&reader);
+    collapsed_stacks_release(&reader.stacks);
+    free(reader.undecided);
+    return error;
+}
+
+const struct reader COLLAPSED_READER = {"collapsed stacks", collapsed_recognises, collapsed_read};

@@ -1,0 +1,7 @@
+/* Writes "root;caller;leaf COUNT" lines. */
+#pragma once
+
+#include "analyze/view.h"
+#include "base/output.h"
+
+struct error *collapsed_write(const struct view *view, struct output *output);

@@ -1,0 +1,48 @@
+#include "report/writers.h"
+
+#include <strings.h>
+
+#include "base/memory.h"
+
+#include "formats/collapsed/writer.h"
+
+static const struct writer WRITERS[] = {
+    {"collapsed", "collapsed folded", .write = collapsed_write},
+};
+
+const struct writer *writer_named(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(WRITERS); i++) {
+        if (strcmp(WRITERS[i].name, name) == 0)
+            return &WRITERS[i];
+    }
+    return NULL;
+}
+
+static bool has_extension(struct text path, struct text extension)
+{
+    if (path.length <= extension.length)
+        return false;
+    const char *tail = text_end(path) - extension.length;
+    return tail[-1] == '.' && strncasecmp(tail, extension.data, extension.length) == 0;
+}
+
+const struct writer *writer_for_path(const char *path)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(WRITERS); i++) {
+        for (struct text rest = text_of(WRITERS[i].extensions); rest.length > 0;) {
+            if (has_extension(text_of(path), text_split(&rest, ' ')))
+                return &WRITERS[i];
+        }
+    }
+    return NULL;
+}
+
+const char *writer_names(void)
+{
+    static struct buffer names;
+    names.length = 0;
+    for (size_t i = 0; i < ARRAY_LENGTH(WRITERS); i++)
+        buffer_append_format(&names, i ? " %s" : "%s", WRITERS[i].name);
+    return buffer_text(&names).data;
+}

@@ -1,0 +1,32 @@
+/* The formats that we write. */
+#pragma once
+
+#include "analyze/view.h"
+#include "base/output.h"
+#include "model/event.h"
+
+/* For formats that keep every event, and so get them one by one instead of a view. */
+struct stream_writer {
+    void *(*create)(struct profile *profile, struct output *output);
+    struct event_sink *(*sink)(void *state);
+    struct error *(*flush)(void *state);
+    struct error *(*finish)(void *state);
+    void (*destroy)(void *state);
+};
+
+struct writer {
+    const char *name;
+    const char *extensions; /* separated by spaces */
+    /* The caller closes the output, and hears then of a write that failed. */
+    struct error *(*write)(const struct view *view, struct output *output);
+    const struct stream_writer *stream; /* instead of `write` */
+    bool is_binary;
+    bool shows_every_event; /* and not only the view's first */
+};
+
+/* Both return NULL if there is none. */
+const struct writer *writer_named(const char *name);
+const struct writer *writer_for_path(const char *path);
+
+/* Fills and returns a static list of the names, separated by spaces. */
+const char *writer_names(void);
