@@ -15,6 +15,12 @@ struct memory_view {
     uint64_t shift;
 };
 
+struct cfi_index_row {
+    uint64_t code_start;
+    uint64_t entry;
+    bool in_debug_frame;
+};
+
 /* A module's call frame information, at the addresses where the target has it. */
 struct cfi_module {
     struct memory_view memory; /* covers .eh_frame_hdr and .eh_frame */
@@ -24,6 +30,9 @@ struct cfi_module {
     const uint8_t *debug_frame;
     size_t debug_frame_size;
     uint64_t load_bias;
+    /* Optional: what unwind_list_unsorted() gave, sorted by `code_start`. */
+    const struct cfi_index_row *index;
+    size_t index_count;
     /* Differs between any two modules that share a cache, even at the same address. Never 0. */
     uint32_t identity;
 };
@@ -41,7 +50,10 @@ enum unwind_result {
     UNWIND_FAILED,  /* the rule needs a register or memory that we lack, or gives nonsense */
 };
 
-/* A step through a signal frame sets `interrupted`; any other clears it and raises the sp. */
+/*
+ * A step through a signal frame sets `interrupted`. Any other clears it and raises the sp, except
+ * that an interrupted leaf may leave the sp as it is. Only UNWIND_STEPPED changes the registers.
+ */
 enum unwind_result unwind_by_cfi(const struct cfi_module *module, struct cfi_cache *cache,
                                  const struct memory_view *stack, struct registers *registers);
 
@@ -51,3 +63,10 @@ enum unwind_result unwind_by_frame_pointer(const struct memory_view *stack,
 
 /* Returns the start of the function around `address`, by its FDE, or 0. */
 uint64_t unwind_function_start(const struct cfi_module *module, uint64_t address);
+
+/*
+ * Lists the FDEs that no .eh_frame_hdr covers, which otherwise cost a scan at each new address.
+ * Returns how many there are, even past `capacity`.
+ */
+size_t unwind_list_unsorted(const struct cfi_module *module, struct cfi_index_row *rows,
+                            size_t capacity);
