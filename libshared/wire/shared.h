@@ -1,0 +1,85 @@
+/*
+ * The memory that one process image shares with the collector: this header, then the lanes' rings.
+ * A lane has one writer at a time, so a thread that is descheduled inside a record stalls nobody.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define WIRE_LANE_COUNT 16
+#define WIRE_HEADER_SIZE 4096
+
+enum wire_clock {
+    WIRE_CLOCK_PERF,      /* a perf event for each thread, with kernel frames */
+    WIRE_CLOCK_PERF_USER, /* the same without the kernel, whose time a timer finds */
+    WIRE_CLOCK_THREAD_TIMER,
+    WIRE_CLOCK_PROCESS_TIMER,
+};
+
+enum wire_native_stacks {
+    WIRE_NATIVE_NONE,
+    WIRE_NATIVE_BY_FRAME_POINTER,
+    WIRE_NATIVE_BY_CFI,
+    WIRE_NATIVE_BY_CFI_TO_ROOT, /* also the frames that called a thread's first Java method */
+};
+
+struct wire_settings {
+    int64_t interval_ns;
+    int64_t kernel_tick_ns;
+    uint32_t clock;
+    uint32_t native_stacks;
+    uint32_t max_depth;
+    uint32_t truncated_depth; /* frames kept of a stack that is deeper than max_depth */
+    uint32_t ring_size;       /* a power of two */
+    uint32_t user_time_only;
+};
+
+enum wire_state {
+    WIRE_WAITING,
+    WIRE_SAMPLING,
+    WIRE_ENDED,
+};
+
+/* What the agent gave up, as bits. The collector tells the user. */
+enum wire_note {
+    WIRE_NOTE_UNKNOWN_JVM = 1 << 0,
+    WIRE_NOTE_GO_PROGRAM = 1 << 1,
+    WIRE_NOTE_THREAD_ON_TIMER = 1 << 2,
+    WIRE_NOTE_THREAD_UNSAMPLED = 1 << 3,
+    WIRE_NOTE_FAULT_HANDLER_LOST = 1 << 4,
+    WIRE_NOTE_SANDBOX = 1 << 5,
+};
+
+/* Positions count bytes from the start of the stream, and never wrap. */
+struct wire_lane {
+    _Alignas(64) _Atomic uint64_t head; /* moved by the agent, after a whole record */
+    uint64_t published_samples;
+    uint64_t walks;
+    uint64_t handler_ns;
+    _Alignas(64) _Atomic uint64_t tail; /* moved by the collector */
+};
+
+struct wire_header {
+    struct wire_settings settings;
+    int32_t collector_pid; /* 0 if the target cannot see it */
+    _Atomic uint32_t state;
+    _Atomic uint32_t notes;
+    _Atomic uint64_t dropped_samples;
+    /* The CPU time that the thread had used at exec. The collector hands it to the next image. */
+    int64_t exec_cpu_ns;
+    struct wire_lane lanes[WIRE_LANE_COUNT];
+};
+
+_Static_assert(sizeof(struct wire_header) <= WIRE_HEADER_SIZE, "the rings follow the header");
+
+static inline size_t wire_shared_size(uint32_t ring_size)
+{
+    return WIRE_HEADER_SIZE + (size_t)WIRE_LANE_COUNT * ring_size;
+}
+
+static inline uint8_t *wire_ring(struct wire_header *header, uint32_t ring_size, size_t lane)
+{
+    return (uint8_t *)header + WIRE_HEADER_SIZE + lane * ring_size;
+}
