@@ -1,0 +1,178 @@
+#include "formats/jfr/kinds.h"
+
+#include "base/memory.h"
+
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+#define START_TIME "startTime", "Start Time", JFR_LONG, CONTENT_TIME_IN_TICKS, PART_TIME
+#define WAIT "duration", "Duration", JFR_LONG, CONTENT_SPAN_IN_TICKS, PART_WAIT
+#define EVENT_THREAD "eventThread", "Event Thread", JFR_THREAD, CONTENT_PLAIN, PART_THREAD
+#define SAMPLED_THREAD "sampledThread", "Thread", JFR_THREAD, CONTENT_PLAIN, PART_THREAD
+#define STACK "stackTrace", "Stack Trace", JFR_STACK_TRACE, CONTENT_PLAIN, PART_STACK
+#define STATE "state", "Thread State", JFR_THREAD_STATE, CONTENT_PLAIN, PART_STATE
+#define OBJECT_CLASS "objectClass", "Object Class", JFR_CLASS, CONTENT_PLAIN, PART_CLASS
+#define OBJECT_SIZE "allocationSize", "Allocation Size", JFR_LONG, CONTENT_BYTES, PART_WEIGHT
+#define ADDRESS "address", "Address", JFR_LONG, CONTENT_ADDRESS
+
+static const struct jfr_field_spec SAMPLE[] = {
+    {START_TIME}, {SAMPLED_THREAD}, {STACK}, {STATE}, {0},
+};
+
+static const struct jfr_field_spec WALL_SAMPLE[] = {
+    {START_TIME},
+    {SAMPLED_THREAD},
+    {STACK},
+    {STATE},
+    {"samples", "Samples", JFR_INT, CONTENT_PLAIN, PART_SAMPLES},
+    {"timeSpan", "Time Span", JFR_LONG, CONTENT_SPAN_IN_TICKS},
+    {0},
+};
+
+static const struct jfr_field_spec CPU_TIME_SAMPLE[] = {
+    {START_TIME},
+    {STACK},
+    {EVENT_THREAD},
+    {"failed", "Failed", JFR_BOOLEAN},
+    {"samplingPeriod", "Sampling Period", JFR_LONG, CONTENT_SPAN_IN_TICKS, PART_WEIGHT},
+    {"biased", "Biased", JFR_BOOLEAN},
+    {0},
+};
+
+static const struct jfr_field_spec ALLOCATION_SAMPLE[] = {
+    {START_TIME},
+    {EVENT_THREAD},
+    {STACK},
+    {OBJECT_CLASS},
+    {"weight", "Sample Weight", JFR_LONG, CONTENT_BYTES, PART_WEIGHT},
+    {0},
+};
+
+static const struct jfr_field_spec NEW_TLAB[] = {
+    {START_TIME},  {EVENT_THREAD},
+    {STACK},       {OBJECT_CLASS},
+    {OBJECT_SIZE}, {"tlabSize", "TLAB Size", JFR_LONG, CONTENT_BYTES, PART_WEIGHT},
+    {0},
+};
+
+static const struct jfr_field_spec OUTSIDE_TLAB[] = {
+    {START_TIME}, {EVENT_THREAD}, {STACK}, {OBJECT_CLASS}, {OBJECT_SIZE}, {0},
+};
+
+static const struct jfr_field_spec LIVE_OBJECT[] = {
+    {START_TIME},
+    {EVENT_THREAD},
+    {STACK},
+    {OBJECT_CLASS},
+    {OBJECT_SIZE},
+    {"allocationTime", "Allocation Time", JFR_LONG, CONTENT_TIME_IN_TICKS, PART_TIME},
+    {0},
+};
+
+static const struct jfr_field_spec MONITOR_ENTER[] = {
+    {START_TIME},
+    {WAIT},
+    {EVENT_THREAD},
+    {STACK},
+    {"monitorClass", "Monitor Class", JFR_CLASS, CONTENT_PLAIN, PART_CLASS},
+    {"previousOwner", "Previous Monitor Owner", JFR_THREAD},
+    {ADDRESS},
+    {0},
+};
+
+static const struct jfr_field_spec PARK[] = {
+    {START_TIME},
+    {WAIT},
+    {EVENT_THREAD},
+    {STACK},
+    {"parkedClass", "Class Parked On", JFR_CLASS, CONTENT_PLAIN, PART_CLASS},
+    {"timeout", "Park Timeout", JFR_LONG, CONTENT_SPAN_IN_NANOSECONDS},
+    {"until", "Park Until", JFR_LONG, CONTENT_TIME_IN_MILLISECONDS},
+    {ADDRESS},
+    {0},
+};
+
+static const struct jfr_field_spec MALLOC[] = {
+    {START_TIME},
+    {EVENT_THREAD},
+    {STACK},
+    {ADDRESS},
+    {"size", "Size", JFR_LONG, CONTENT_BYTES, PART_WEIGHT},
+    {0},
+};
+
+static const struct jfr_field_spec FREE[] = {
+    {START_TIME}, {EVENT_THREAD}, {STACK}, {ADDRESS}, {0},
+};
+
+static const struct jfr_field_spec NATIVE_LOCK[] = {
+    {START_TIME}, {WAIT}, {EVENT_THREAD}, {STACK}, {ADDRESS}, {0},
+};
+
+static const struct jfr_field_spec METHOD_TRACE[] = {
+    {START_TIME}, {WAIT}, {EVENT_THREAD}, {STACK}, {"method", "Method", JFR_METHOD}, {0},
+};
+
+static const struct jfr_field_spec GC_PAUSE[] = {
+    {START_TIME},
+    {WAIT},
+    {EVENT_THREAD},
+    {0},
+};
+
+#define COUNTED EVENT_TYPE_COUNTS_SAMPLES
+#define SECOND EVENT_TYPE_SECOND_CHOICE
+
+/* The first of each family also carries that family's events from other formats. */
+const struct jfr_kind JFR_KINDS[] = {
+    {"jdk.ExecutionSample", FAMILY_CPU, UNIT_NANOSECONDS, COUNTED, STATE_RUNNING,
+     "Method Profiling Sample", SAMPLE},
+    {"jdk.CPUTimeSample", FAMILY_CPU, UNIT_NANOSECONDS, COUNTED, STATE_RUNNING,
+     "CPU Time Method Sample", CPU_TIME_SAMPLE},
+    {"jdk.NativeMethodSample", FAMILY_OTHER, UNIT_NANOSECONDS, COUNTED, STATE_UNKNOWN,
+     "Method Profiling Sample Native", SAMPLE},
+    {"profiler.WallClockSample", FAMILY_WALL, UNIT_NANOSECONDS, COUNTED, STATE_UNKNOWN,
+     "Wall Clock Sample", WALL_SAMPLE},
+    {"jdk.ObjectAllocationSample", FAMILY_ALLOC, UNIT_BYTES, 0, STATE_RUNNING,
+     "Object Allocation Sample", ALLOCATION_SAMPLE},
+    {"jdk.ObjectAllocationInNewTLAB", FAMILY_ALLOC, UNIT_BYTES, SECOND, STATE_RUNNING,
+     "Allocation in new TLAB", NEW_TLAB},
+    {"jdk.ObjectAllocationOutsideTLAB", FAMILY_ALLOC, UNIT_BYTES, SECOND, STATE_RUNNING,
+     "Allocation outside TLAB", OUTSIDE_TLAB},
+    {"profiler.LiveObject", FAMILY_LIVE, UNIT_BYTES, 0, STATE_UNKNOWN, "Live Object", LIVE_OBJECT},
+    {"jdk.JavaMonitorEnter", FAMILY_LOCK, UNIT_NANOSECONDS, 0, STATE_BLOCKED,
+     "Java Monitor Blocked", MONITOR_ENTER},
+    {"jdk.ThreadPark", FAMILY_LOCK, UNIT_NANOSECONDS, 0, STATE_PARKED, "Java Thread Park", PARK},
+    {"profiler.Malloc", FAMILY_NATIVEMEM, UNIT_BYTES, 0, STATE_RUNNING, "malloc", MALLOC},
+    {"profiler.Free", FAMILY_OTHER, UNIT_COUNT, COUNTED | SECOND, STATE_RUNNING, "free", FREE},
+    {"profiler.NativeLock", FAMILY_NATIVELOCK, UNIT_NANOSECONDS, 0, STATE_BLOCKED, "Native Lock",
+     NATIVE_LOCK},
+    {"jdk.MethodTrace", FAMILY_TRACE, UNIT_NANOSECONDS, 0, STATE_UNKNOWN, "Method Trace",
+     METHOD_TRACE},
+    {"jdk.GCPhasePause", FAMILY_GC_PAUSE, UNIT_NANOSECONDS, 0, STATE_UNKNOWN, "GC Phase Pause",
+     GC_PAUSE},
+
+    {"datadog.ExecutionSample", FAMILY_CPU, UNIT_NANOSECONDS, COUNTED, STATE_RUNNING},
+    {"datadog.MethodSample", FAMILY_WALL, UNIT_NANOSECONDS, COUNTED, STATE_UNKNOWN},
+    {"datadog.ObjectSample", FAMILY_ALLOC, UNIT_BYTES, 0, STATE_RUNNING},
+    {"datadog.HeapLiveObject", FAMILY_LIVE, UNIT_BYTES, 0, STATE_UNKNOWN},
+    {"jdk.JavaMonitorWait", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_WAITING},
+    {"jdk.ThreadSleep", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_SLEEPING},
+};
+
+const size_t JFR_KIND_COUNT = ARRAY_LENGTH(JFR_KINDS);
+
+const struct jfr_kind *jfr_kind_named(struct text name)
+{
+    for (size_t i = 0; i < JFR_KIND_COUNT; i++)
+        if (text_equals(name, JFR_KINDS[i].name))
+            return &JFR_KINDS[i];
+    return NULL;
+}
+
+const struct jfr_kind *jfr_kind_for_family(enum event_family family)
+{
+    for (size_t i = 0; i < JFR_KIND_COUNT && family != FAMILY_OTHER; i++)
+        if (JFR_KINDS[i].family == family)
+            return &JFR_KINDS[i];
+    return NULL;
+}

@@ -1,0 +1,293 @@
+#include "formats/jfr/write_events.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/message.h"
+#include "base/units.h"
+#include "formats/jfr/encode.h"
+#include "formats/jfr/kinds.h"
+
+/* A count in collapsed text may really be nanoseconds, and a record for each would fill a disk. */
+#define MAX_COPIES 1000000
+#define COPIES_AT_START 10000000
+#define COPIES_FOR_EACH_EVENT 100
+
+#define OTHER_EVENT_IDS (1 << 20)
+
+/* Where the events of one type go. Classes are given by their index plus one. */
+struct jfr_route {
+    bool is_chosen;
+    const struct jfr_kind *kind;
+    size_t known_class;
+    size_t exact_class;
+    uint32_t known_parts; /* a bit for each part that the known class holds */
+};
+
+static size_t add_class(struct jfr_events *events, uint32_t id, const char *name, const char *label,
+                        const struct jfr_field_spec *fields)
+{
+    events->classes = memory_reserve(events->classes, &events->class_capacity,
+                                     events->class_count + 1, sizeof(*events->classes));
+    events->classes[events->class_count].spec =
+        (struct jfr_class_spec){id, name, label, fields, JFR_EVENT_SUPER_TYPE, false};
+    events->classes_changed = true;
+    return ++events->class_count;
+}
+
+static size_t find_class(const struct jfr_events *events, uint32_t id)
+{
+    for (size_t i = 0; i < events->class_count; i++)
+        if (events->classes[i].spec.id == id)
+            return i + 1;
+    return 0;
+}
+
+static size_t class_of_kind(struct jfr_events *events, const struct jfr_kind *kind)
+{
+    uint32_t id = JFR_FIRST_KNOWN_EVENT + (uint32_t)(kind - JFR_KINDS);
+    size_t class = find_class(events, id);
+    return class ? class : add_class(events, id, kind->name, kind->label, kind->fields);
+}
+
+void jfr_events_init(struct jfr_events *events, struct profile *profile,
+                     struct jfr_constants *constants)
+{
+    *events = (struct jfr_events){profile, constants, .copies_left = COPIES_AT_START};
+    /* So that `jfr summary` shows a count of 0 for an empty recording. */
+    class_of_kind(events, JFR_EXECUTION_SAMPLE);
+}
+
+void jfr_events_release(struct jfr_events *events)
+{
+    free(events->classes);
+    free(events->routes);
+    arena_release(&events->names);
+}
+
+static uint64_t whole(double number)
+{
+    return number >= 0.5 && number < (double)INT64_MAX ? (uint64_t)round(number) : 0;
+}
+
+static const struct jfr_kind *choose_kind(const struct profile *profile,
+                                          const struct event_type *type)
+{
+    const struct jfr_kind *kind = jfr_kind_named(profile_text(profile, type->name));
+    if (kind && kind->fields)
+        return kind;
+    kind = jfr_kind_for_family(type->family);
+    if (!kind || type->flags & EVENT_TYPE_SECOND_CHOICE)
+        return NULL;
+    return kind->flags & EVENT_TYPE_COUNTS_SAMPLES || kind->unit == type->unit ? kind : NULL;
+}
+
+/* The first type to reach a known class gives it its meaning. */
+static void choose_route(struct jfr_events *events, struct jfr_route *route,
+                         const struct event *first)
+{
+    const struct event_type *type = profile_event_type(events->profile, first->type);
+    route->is_chosen = true;
+    const struct jfr_kind *kind = choose_kind(events->profile, type);
+    if (!kind)
+        return;
+    size_t index = class_of_kind(events, kind);
+    struct jfr_event_class *class = &events->classes[index - 1];
+    if (class->type == 0) {
+        class->type = first->type;
+        class->sample_weight = first->samples > 0 ? whole(first->weight / first->samples) : 0;
+        class->is_timed = first->time_ns != TIME_UNKNOWN;
+        events->classes_changed = true;
+    }
+    /* Other tools would add up two different events that shared a class. */
+    if (profile_event_type(events->profile, class->type)->name != type->name)
+        return;
+    route->kind = kind;
+    route->known_class = index;
+    for (const struct jfr_field_spec *field = kind->fields; field->name; field++)
+        route->known_parts |= 1U << field->part;
+}
+
+/* The JDK accepts only the characters of a Java class name. */
+static struct text name_exact_class(struct jfr_events *events, struct text name)
+{
+    const struct jfr_kind *kind = jfr_kind_named(name);
+    bool is_java_name = text_contains(name, ".") && isalpha((unsigned char)name.data[0]);
+    AUTO_BUFFER result = {0};
+    if (!is_java_name || (kind && kind->fields) || text_starts_with(name, "prof."))
+        buffer_append_string(&result, "prof.exact.");
+    for (size_t i = 0; i < name.length; i++) {
+        unsigned char character = name.data[i];
+        bool is_allowed = isalnum(character) || character == '.' || character == '$';
+        buffer_append_byte(&result, is_allowed ? character : '_');
+    }
+    return arena_copy(&events->names, buffer_text(&result));
+}
+
+static size_t add_exact_class(struct jfr_events *events, event_type_id type)
+{
+    struct text name =
+        profile_text(events->profile, profile_event_type(events->profile, type)->name);
+    /* By name, since `jfr summary` adds up joined recordings by id. */
+    uint32_t id = JFR_FIRST_OTHER_EVENT + hash_bytes(name.data, name.length) % OTHER_EVENT_IDS;
+    while (find_class(events, id))
+        id++;
+    size_t index = add_class(events, id, name_exact_class(events, name).data, name.data,
+                             JFR_EXACT_EVENT_FIELDS);
+    events->classes[index - 1].type = type;
+    events->classes[index - 1].is_timed = true;
+    return index;
+}
+
+static bool holds(const struct jfr_route *route, enum jfr_part part)
+{
+    return route->known_parts & 1U << part;
+}
+
+static bool is_copied(const struct jfr_route *route)
+{
+    return route->kind->flags & EVENT_TYPE_COUNTS_SAMPLES && !holds(route, PART_SAMPLES);
+}
+
+/* Returns how many records of the known class the event becomes. */
+static uint64_t count_copies(struct jfr_events *events, const struct jfr_route *route,
+                             const struct event *event)
+{
+    if (!route->kind)
+        return 0;
+    if (!is_copied(route))
+        return !holds(route, PART_SAMPLES) || event->samples <= INT32_MAX;
+
+    uint64_t copies = whole(event->samples);
+    events->copies_left += COPIES_FOR_EACH_EVENT;
+    if (copies <= MAX_COPIES && copies <= events->copies_left) {
+        events->copies_left -= copies;
+        return copies;
+    }
+    if (!events->warned_of_copies)
+        message_warning("some counts are too large to write as one %s each; prof reads them back "
+                        "whole, but other JFR tools will count fewer",
+                        route->kind->name);
+    events->warned_of_copies = true;
+    return 0;
+}
+
+static bool known_class_holds_all(const struct jfr_route *route,
+                                  const struct jfr_event_class *class, const struct event *event,
+                                  uint64_t copies)
+{
+    double samples = holds(route, PART_SAMPLES) ? (double)whole(event->samples) : (double)copies;
+    double weight = samples * (double)class->sample_weight;
+    if (holds(route, PART_WEIGHT) || holds(route, PART_WAIT))
+        weight = (double)whole(event->weight / (double)copies) * (double)copies;
+    bool state_is_implied = event->state == STATE_UNKNOWN || event->state == route->kind->state;
+
+    return class->type == event->type && event->samples == samples && event->weight == weight &&
+           event->duration_ns == (holds(route, PART_WAIT) ? whole(weight) : 0) &&
+           class->is_timed == (event->time_ns != TIME_UNKNOWN) &&
+           (holds(route, PART_STACK) || event->stack == STACK_NONE) &&
+           (holds(route, PART_CLASS) || event->class_name == 0) &&
+           (holds(route, PART_STATE) || state_is_implied);
+}
+
+static void put_record(struct buffer *out, const struct jfr_class_spec *class,
+                       const struct event *event, const uint64_t *parts)
+{
+    size_t record = jfr_begin_record(out, class->id);
+    for (const struct jfr_field_spec *field = class->fields; field->name; field++) {
+        if (field->class == JFR_DOUBLE)
+            jfr_put_double(out, field->part == PART_SAMPLES ? event->samples : event->weight);
+        else
+            jfr_put_number(out, parts[field->part]);
+    }
+    jfr_end_record(out, record);
+}
+
+void jfr_write_event(struct jfr_events *events, struct buffer *out, const struct event *event)
+{
+    if (event->type >= events->route_capacity)
+        events->routes = memory_reserve(events->routes, &events->route_capacity, event->type + 1,
+                                        sizeof(*events->routes));
+    struct jfr_route *route = &events->routes[event->type];
+    if (!route->is_chosen)
+        choose_route(events, route, event);
+
+    uint64_t copies = count_copies(events, route, event);
+    bool is_timed = event->time_ns != TIME_UNKNOWN;
+    bool is_cpu = profile_event_type(events->profile, event->type)->family == FAMILY_CPU;
+    uint64_t weight = copies ? whole(event->weight / (double)copies) : 0;
+    uint64_t parts[PART_COUNT] = {
+        [PART_TIME] = is_timed ? event->time_ns : events->profile->facts.start_ns,
+        [PART_DURATION] = event->duration_ns,
+        [PART_THREAD] = jfr_thread_key(events->constants, event->thread),
+        [PART_STACK] = jfr_stack_key(events->constants, event->stack),
+        [PART_CLASS] = jfr_object_class_key(events->constants, event->class_name),
+        [PART_STATE] = jfr_state_key(event->state, is_cpu),
+        [PART_SAMPLES] = whole(event->samples),
+        [PART_WEIGHT] = weight,
+        [PART_WAIT] = weight,
+        [PART_IS_TIMED] = is_timed,
+        [PART_RESTATED_BY] = copies,
+    };
+
+    if (copies == 0 ||
+        !known_class_holds_all(route, &events->classes[route->known_class - 1], event, copies)) {
+        if (route->exact_class == 0)
+            route->exact_class = add_exact_class(events, event->type);
+        put_record(out, &events->classes[route->exact_class - 1].spec, event, parts);
+    }
+    for (uint64_t i = 0; i < copies; i++)
+        put_record(out, &events->classes[route->known_class - 1].spec, event, parts);
+}
+
+void jfr_write_facts(struct jfr_events *events, struct buffer *out, uint64_t update)
+{
+    const struct profile_facts *facts = &events->profile->facts;
+    double cpu_seconds = (double)facts->cpu_time_ns / NS_PER_SECOND;
+    int64_t end_ns = facts->end_ns > facts->start_ns ? facts->end_ns : facts->start_ns;
+
+    size_t record = jfr_begin_record(out, JFR_RECORDING);
+    jfr_put_number(out, end_ns);
+    jfr_put_number(out, JFR_PROF_VERSION);
+    jfr_put_number(out, update);
+    jfr_put_number(out, jfr_symbol_key(events->constants, facts->command_line));
+    jfr_put_number(out, jfr_symbol_key(events->constants, facts->clock));
+    jfr_put_number(out, facts->start_ns);
+    jfr_put_number(out, (uint64_t)end_ns - (uint64_t)facts->start_ns);
+    buffer_append_byte(out, facts->times_are_epoch);
+    jfr_put_number(out, facts->interval_ns);
+    jfr_put_number(out, facts->cpu_time_ns);
+    jfr_put_number(out, cpu_seconds > 0 ? whole((double)facts->recorded_samples / cpu_seconds) : 0);
+    jfr_put_number(out, facts->recorded_samples);
+    jfr_put_number(out, facts->dropped_samples);
+    jfr_put_number(out, facts->incomplete_samples);
+    jfr_put_number(out, facts->truncated_samples);
+    jfr_end_record(out, record);
+}
+
+static void put_setting(struct buffer *out, int64_t time_ns, const char *name, const char *value)
+{
+    size_t record = jfr_begin_record(out, JFR_ACTIVE_SETTING);
+    jfr_put_number(out, time_ns);
+    jfr_put_number(out, JFR_FIRST_KNOWN_EVENT);
+    jfr_put_text(out, text_of(name));
+    jfr_put_text(out, text_of(value));
+    jfr_end_record(out, record);
+}
+
+void jfr_write_settings(const struct jfr_events *events, struct buffer *out)
+{
+    const struct profile_facts *facts = &events->profile->facts;
+    if (facts->interval_ns == 0)
+        return;
+    AUTO_FREE char *interval = memory_format("%" PRIu64, facts->interval_ns);
+    AUTO_FREE char *period = memory_format("%s ns", interval);
+    put_setting(out, facts->start_ns, "enabled", "true");
+    put_setting(out, facts->start_ns, "period", period);
+    put_setting(out, facts->start_ns, "event", "cpu");
+    put_setting(out, facts->start_ns, "interval", interval);
+}

@@ -1,0 +1,37 @@
+/*
+ * Turns the model's events into records. Each goes into the class that other tools know for it.
+ * Where that class cannot hold the whole event, as with perf's periods or a fractional count, an
+ * exact record of our own comes first and says how many of the following records restate it.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "formats/jfr/write_constants.h"
+#include "formats/jfr/write_metadata.h"
+
+struct jfr_events {
+    struct profile *profile;
+    struct jfr_constants *constants;
+    struct jfr_event_class *classes; /* only ever added to */
+    size_t class_count;
+    size_t class_capacity;
+    bool classes_changed;
+
+    struct jfr_route *routes; /* by event type */
+    size_t route_capacity;
+    struct arena names;
+    uint64_t copies_left;
+    bool warned_of_copies;
+};
+
+void jfr_events_init(struct jfr_events *events, struct profile *profile,
+                     struct jfr_constants *constants);
+void jfr_events_release(struct jfr_events *events);
+
+void jfr_write_event(struct jfr_events *events, struct buffer *out, const struct event *event);
+
+/* The profile's facts, replacing those of the recording's `update` earlier records. */
+void jfr_write_facts(struct jfr_events *events, struct buffer *out, uint64_t update);
+
+/* The interval between CPU samples, where JMC and the readers of async-profiler look for it. */
+void jfr_write_settings(const struct jfr_events *events, struct buffer *out);

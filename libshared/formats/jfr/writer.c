@@ -1,0 +1,190 @@
+/*
+ * A chunk grows by segments: new metadata if any, the new constants, then the events that use
+ * them. In that order, a file cut at any byte still defines everything that its events refer to.
+ *
+ * The JDK's reader believes the previous chunk's constants over a chunk's own, and keeps the first
+ * chunk's clock. So that `cat a.jfr b.jfr` is a valid merge, a recording opens with a chunk that
+ * defines no names, and ticks are always nanoseconds since the epoch.
+ */
+#include "formats/jfr/writer.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "formats/jfr/write_events.h"
+
+#define SEGMENT_SIZE (4 << 20)
+/* Larger, since each is a chunk that defines its constants again. */
+#define PIPE_SEGMENT_SIZE (32 << 20)
+#define CHUNK_SIZE (64 << 20)
+
+struct jfr_writer {
+    struct event_sink sink;
+    struct profile *profile;
+    struct output *output;
+    struct jfr_constants *constants;
+    struct jfr_events events;
+    struct buffer records; /* of the segment */
+    uint64_t segment_count;
+
+    struct jfr_header header; /* of the open chunk; its size is 0 if there is none */
+    uint64_t chunk_offset;
+    int64_t earliest_ns; /* of all the events so far */
+    int64_t latest_ns;
+};
+
+/* Chunks follow each other in time without a gap, since readers add up their durations. */
+static struct jfr_header header_after(const struct jfr_header *previous)
+{
+    int64_t start_ns = (int64_t)((uint64_t)previous->start_ns + (uint64_t)previous->duration_ns);
+    return (struct jfr_header){
+        .major = 2,
+        .minor = 1,
+        .start_ns = start_ns,
+        .start_ticks = start_ns,
+        .ticks_per_second = NS_PER_SECOND,
+        .flags = JFR_FLAG_COMPRESSED_INTEGERS,
+    };
+}
+
+static void put_metadata(struct jfr_writer *writer, struct buffer *segment)
+{
+    struct jfr_events *events = &writer->events;
+    writer->header.metadata = writer->header.size + segment->length;
+    jfr_write_metadata(segment, writer->profile, events->classes, events->class_count,
+                       writer->header.start_ns);
+    events->classes_changed = false;
+}
+
+static void begin_chunk(struct jfr_writer *writer, struct buffer *segment)
+{
+    static const uint8_t ROOM_FOR_HEADER[JFR_HEADER_SIZE];
+    writer->chunk_offset = output_offset(writer->output);
+    buffer_append(segment, ROOM_FOR_HEADER, JFR_HEADER_SIZE);
+    put_metadata(writer, segment);
+    writer->header.last_checkpoint = segment->length;
+    jfr_write_fixed_checkpoint(segment, writer->header.start_ns);
+}
+
+static void add_to_chunk(struct jfr_writer *writer, struct buffer *segment)
+{
+    bool is_first = writer->header.size == 0;
+    writer->header.size += segment->length;
+    uint8_t header[JFR_HEADER_SIZE];
+    jfr_header_encode(&writer->header, header);
+    if (is_first)
+        memcpy(segment->data, header, JFR_HEADER_SIZE);
+    output_drain(writer->output, segment);
+    if (!is_first)
+        output_rewrite(writer->output, writer->chunk_offset, header, JFR_HEADER_SIZE);
+}
+
+static void write_opening_chunk(struct jfr_writer *writer)
+{
+    int64_t start_ns = writer->profile->facts.start_ns;
+    if (start_ns == 0 && writer->earliest_ns <= writer->latest_ns)
+        start_ns = writer->earliest_ns;
+    writer->header = header_after(&(struct jfr_header){.start_ns = start_ns});
+
+    AUTO_BUFFER segment = {0};
+    begin_chunk(writer, &segment);
+    add_to_chunk(writer, &segment);
+    writer->header = header_after(&writer->header);
+}
+
+static void extend_duration(struct jfr_header *header, int64_t end_ns)
+{
+    int64_t duration_ns;
+    if (!__builtin_sub_overflow(end_ns, header->start_ns, &duration_ns) &&
+        duration_ns > header->duration_ns)
+        header->duration_ns = duration_ns;
+}
+
+static struct error *write_segment(struct jfr_writer *writer, bool is_last)
+{
+    struct jfr_header *header = &writer->header;
+    if (writer->segment_count == 0)
+        write_opening_chunk(writer);
+    jfr_write_facts(&writer->events, &writer->records, writer->segment_count++);
+
+    AUTO_BUFFER segment = {0};
+    if (header->size == 0) {
+        begin_chunk(writer, &segment);
+        jfr_write_settings(&writer->events, &segment);
+    } else if (writer->events.classes_changed) {
+        put_metadata(writer, &segment);
+    }
+    if (jfr_constants_pending(writer->constants) > 0) {
+        uint64_t offset = header->size + segment.length;
+        jfr_write_checkpoint(writer->constants, &segment, header->start_ns,
+                             (int64_t)(header->last_checkpoint - offset));
+        header->last_checkpoint = offset;
+    }
+    buffer_append_text(&segment, buffer_text(&writer->records));
+    writer->records.length = 0;
+
+    extend_duration(header, writer->latest_ns);
+    extend_duration(header, writer->profile->facts.end_ns);
+    if (is_last)
+        header->flags |= JFR_FLAG_FINAL_CHUNK;
+    add_to_chunk(writer, &segment);
+
+    if (!output_can_rewrite(writer->output) || header->size >= CHUNK_SIZE) {
+        *header = header_after(header);
+        jfr_constants_start_chunk(writer->constants);
+    }
+    return output_flush(writer->output);
+}
+
+static struct error *accept_event(struct event_sink *sink, const struct event *event)
+{
+    struct jfr_writer *writer = (struct jfr_writer *)sink;
+    jfr_write_event(&writer->events, &writer->records, event);
+    if (event->time_ns != TIME_UNKNOWN && event->time_ns < writer->earliest_ns)
+        writer->earliest_ns = event->time_ns;
+    if (event->time_ns > writer->latest_ns)
+        writer->latest_ns = event->time_ns;
+
+    size_t pending = writer->records.length + jfr_constants_pending(writer->constants);
+    size_t limit = output_can_rewrite(writer->output) ? SEGMENT_SIZE : PIPE_SEGMENT_SIZE;
+    return pending < limit ? NULL : write_segment(writer, false);
+}
+
+struct jfr_writer *jfr_writer_create(struct profile *profile, struct output *output)
+{
+    struct jfr_writer *writer = memory_allocate(1, sizeof(*writer));
+    writer->sink.accept = accept_event;
+    writer->profile = profile;
+    writer->output = output;
+    writer->constants = jfr_constants_create(profile);
+    jfr_events_init(&writer->events, profile, writer->constants);
+    writer->earliest_ns = INT64_MAX;
+    writer->latest_ns = INT64_MIN;
+    return writer;
+}
+
+void jfr_writer_destroy(struct jfr_writer *writer)
+{
+    if (!writer)
+        return;
+    jfr_events_release(&writer->events);
+    jfr_constants_destroy(writer->constants);
+    buffer_release(&writer->records);
+    free(writer);
+}
+
+struct event_sink *jfr_writer_sink(struct jfr_writer *writer)
+{
+    return &writer->sink;
+}
+
+struct error *jfr_writer_flush(struct jfr_writer *writer)
+{
+    return write_segment(writer, false);
+}
+
+struct error *jfr_writer_finish(struct jfr_writer *writer)
+{
+    return write_segment(writer, true);
+}
