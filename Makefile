@@ -5,7 +5,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DPROF_VERSION='"$(VERSION)"' -Ilibshared
 COMPILE := $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP
-LIBRARIES := -Wl,--as-needed -ldw -lelf -liberty -lpcre2-8 -lyaml -lunistring -lzstd -lz -lm -pthread
+LIBRARIES := -Wl,--as-needed -ldw -lelf -ldeflate -llzma -liberty -lpcre2-8 -lyaml -lunistring -lzstd -lz -lm -pthread
 
 sources_in = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "model/profile.h"
+#include "unwind/unwind.h"
 
 /* Deeper inlining keeps its outermost and innermost frames. */
 #define SYMBOLS_MAX_INLINED 32
@@ -24,6 +25,18 @@ void symbolizer_destroy(struct symbolizer *symbolizer);
 struct symbol_module *symbolizer_module(struct symbolizer *symbolizer, struct text path,
                                         struct text build_id, int descriptor);
 
+/* A binary with no build-id that is not this machine's, so only the search path can supply it. */
+struct symbol_module *symbolizer_foreign_module(struct symbolizer *symbolizer, struct text path);
+
+/* Process address minus file address, for code mapped at `start` from `offset` in the file. */
+uint64_t symbol_module_load_bias(struct symbol_module *module, uint64_t start, uint64_t offset);
+
+/* At the file's own addresses. It may describe nothing, and lasts as long as the symbolizer. */
+const struct cfi_module *symbol_module_call_frames(struct symbol_module *module);
+
+/* Whether the address is in the code where a program starts, which has no caller. */
+bool symbol_module_is_entry(struct symbol_module *module, uint64_t address);
+
 /* The frames of one address: the function, then those inlined into it, outermost first. */
 struct symbol_frames {
     const frame_id *frames; /* lasts as long as the symbolizer */
@@ -37,5 +50,21 @@ struct symbol_frames {
 struct symbol_frames symbolizer_resolve(struct symbolizer *symbolizer, struct symbol_module *module,
                                         uint64_t address);
 
-/* Names an address of the running kernel. */
+/*
+ * Starts reading the running kernel's symbols, which takes tens of milliseconds, on a thread of
+ * its own. The first lookup waits for that thread, and symbolizer_destroy() cuts it short.
+ */
+void symbolizer_warm_kernel(struct symbolizer *symbolizer);
+
+struct recorded_kernel {
+    struct text build_id;       /* raw bytes, or empty */
+    bool is_running_release;    /* decides when there is no build-id */
+    uint64_t reference_address; /* of _text, which moves at each boot; or 0 */
+    bool reference_is_stext;
+};
+
+/* For a recording that may come from another boot or machine. Call it before any kernel lookup. */
+void symbolizer_set_kernel(struct symbolizer *symbolizer, const struct recorded_kernel *recorded);
+
+/* Names an address of the running kernel, or of the recorded one. */
 frame_id symbolizer_resolve_kernel(struct symbolizer *symbolizer, uint64_t address);

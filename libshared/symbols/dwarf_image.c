@@ -1,0 +1,100 @@
+#include "symbols/dwarf_image.h"
+
+#include <stddef.h>
+#include <sys/mman.h>
+
+#include "base/memory.h"
+
+#define HUGE_PAGE_SIZE (2 << 20)
+
+static const char *const wanted_sections[] = {
+    ".debug_info",     ".debug_abbrev",      ".debug_aranges", ".debug_line",   ".debug_line_str",
+    ".debug_rnglists", ".debug_str_offsets", ".debug_str",     ".debug_ranges", ".debug_addr",
+};
+#define WANTED_COUNT ARRAY_LENGTH(wanted_sections)
+
+/* The start of the image. Its first section is ELF's empty one, and its second holds the names. */
+struct image_head {
+    Elf64_Ehdr header;
+    Elf64_Shdr sections[2 + WANTED_COUNT];
+    char names[1 + WANTED_COUNT][24];
+};
+
+static void start_head(const struct elf_file *file, struct image_head *head)
+{
+    *head = (struct image_head){
+        .header = {.e_type = ET_DYN, .e_machine = file->header.e_machine, .e_version = EV_CURRENT},
+    };
+    memcpy(head->header.e_ident, file->header.e_ident, EI_NIDENT);
+    head->header.e_ident[EI_CLASS] = ELFCLASS64;
+    head->header.e_ehsize = sizeof(Elf64_Ehdr);
+    head->header.e_shoff = offsetof(struct image_head, sections);
+    head->header.e_shentsize = sizeof(Elf64_Shdr);
+    head->header.e_shnum = ARRAY_LENGTH(head->sections);
+    head->header.e_shstrndx = 1;
+    head->sections[1] = (Elf64_Shdr){
+        .sh_type = SHT_STRTAB,
+        .sh_offset = offsetof(struct image_head, names),
+        .sh_size = sizeof(head->names),
+    };
+}
+
+/* Returns the size of the image. A zero byte follows each section, to end a string left open. */
+static size_t lay_out(struct elf_file *file, struct image_head *head, struct elf_section *sources)
+{
+    size_t size = sizeof(*head);
+    for (size_t i = 0; i < WANTED_COUNT; i++) {
+        if (!elf_file_find_section(file, wanted_sections[i], &sources[i]))
+            continue;
+        memcpy(head->names[1 + i], wanted_sections[i], strlen(wanted_sections[i]) + 1);
+        head->sections[2 + i] = (Elf64_Shdr){
+            .sh_name = (1 + i) * sizeof(head->names[0]),
+            .sh_type = SHT_PROGBITS,
+            .sh_offset = size,
+            .sh_size = elf_section_size(file, &sources[i]),
+            .sh_addralign = 1,
+        };
+        size += head->sections[2 + i].sh_size + 1;
+    }
+    return size;
+}
+
+struct dwarf_image dwarf_image_load(struct elf_file *file)
+{
+    struct dwarf_image image = {0};
+    if (!file || file->header.e_ident[EI_DATA] != ELFDATA2LSB)
+        return image;
+    struct image_head head;
+    struct elf_section sources[WANTED_COUNT];
+    start_head(file, &head);
+    size_t size = lay_out(file, &head, sources);
+    if (size > DWARF_MAX_SIZE)
+        return image;
+
+    char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED)
+        return image;
+    image.bytes = bytes;
+    image.size = size;
+    if (size > HUGE_PAGE_SIZE)
+        madvise(bytes, size, MADV_HUGEPAGE);
+    for (size_t i = 0; i < WANTED_COUNT; i++) {
+        Elf64_Shdr *section = &head.sections[2 + i];
+        if (section->sh_size > 0 &&
+            !elf_section_read(file, &sources[i], bytes + section->sh_offset, section->sh_size))
+            section->sh_size = 0;
+    }
+    memcpy(bytes, &head, sizeof(head));
+    image.elf = elf_memory(bytes, size);
+    image.dwarf = image.elf ? dwarf_begin_elf(image.elf, DWARF_C_READ, NULL) : NULL;
+    return image;
+}
+
+void dwarf_image_release(struct dwarf_image *image)
+{
+    dwarf_end(image->dwarf);
+    elf_end(image->elf);
+    if (image->bytes)
+        munmap(image->bytes, image->size);
+    *image = (struct dwarf_image){0};
+}

@@ -1,0 +1,118 @@
+#include "symbols/kernel_symbols.h"
+
+#include <elf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/cursor.h"
+#include "symbols/locate.h"
+
+/* The list has no sizes. An address this far past a symbol is in code that it does not list. */
+#define MAX_FUNCTION_SIZE (256 * 1024)
+#define MAX_LINE 1024
+#define MAX_NOTES_SIZE 4096
+
+/* Returns false if the line shows that addresses are hidden. "ffffffff81000000 T name\t[module]" */
+static bool add_line(struct kernel_symbols *symbols, const char *line)
+{
+    char *rest;
+    uint64_t address = strtoull(line, &rest, 16);
+    if (rest == line || rest[0] != ' ' || rest[1] == '\0' || rest[2] != ' ')
+        return true;
+    struct text name = {rest + 3, strcspn(rest + 3, " \t\r\n")};
+    bool is_code = strchr("tTwW", rest[1]) != NULL;
+    if (address == 0)
+        return !is_code;
+
+    if (text_equals(name, "_text"))
+        symbols->text = address;
+    if (text_equals(name, "_stext"))
+        symbols->stext = address;
+    if (!strchr(text_end(name), '[') && address > symbols->image_end)
+        symbols->image_end = address;
+    is_code &= !text_equals(name, "_etext") && !text_equals(name, "_einittext");
+    /* Padding before each function, which never runs. */
+    if (!text_starts_with(name, "__pfx_"))
+        range_table_add(&symbols->starts, address, address + MAX_FUNCTION_SIZE,
+                        is_code ? (uintptr_t)arena_copy(&symbols->names, name).data : 0);
+    return true;
+}
+
+void kernel_symbols_read(struct kernel_symbols *symbols, int descriptor)
+{
+    if (descriptor < 0)
+        return;
+    FILE *file = fdopen(descriptor, "r");
+    if (!file) {
+        close(descriptor);
+        return;
+    }
+    /* The file says that its blocks are 1 KiB, which would cost 5,000 reads. */
+    char block[32 * 1024];
+    setvbuf(file, block, _IOFBF, sizeof(block));
+    char line[MAX_LINE];
+    while (!symbols->give_up && fgets_unlocked(line, sizeof(line), file))
+        if (!add_line(symbols, line))
+            break;
+    fclose(file);
+    if (!symbols->give_up)
+        range_table_sort(&symbols->starts);
+}
+
+void kernel_symbols_release(struct kernel_symbols *symbols)
+{
+    range_table_release(&symbols->starts);
+    arena_release(&symbols->names);
+}
+
+/* Markers of sections, such as __irqentry_text_start, share an address with a function. */
+static size_t rank(const char *name)
+{
+    struct text text = text_of(name);
+    bool is_marker = text_ends_with(text, "_text_start") || text_ends_with(text, "_text_end");
+    return is_marker ? MAX_LINE : strspn(name, "_");
+}
+
+const char *kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address)
+{
+    const struct range *last = range_table_floor(&symbols->starts, address);
+    if (!last || address - last->start >= MAX_FUNCTION_SIZE)
+        return NULL;
+    const char *best = NULL;
+    for (size_t count = last - symbols->starts.ranges + 1; count > 0; count--) {
+        const struct range *alias = &symbols->starts.ranges[count - 1];
+        const char *name = (const char *)alias->value;
+        if (alias->start != last->start)
+            break;
+        if (name && (!best || rank(name) < rank(best)))
+            best = name;
+    }
+    return best;
+}
+
+static struct text take_note_field(struct cursor *notes, uint32_t size)
+{
+    struct text field = cursor_take(notes, size);
+    cursor_take(notes, -size % 4);
+    return field;
+}
+
+bool kernel_has_build_id(struct text build_id)
+{
+    FILE *file = fopen("/sys/kernel/notes", "re");
+    if (!file)
+        return false;
+    char bytes[MAX_NOTES_SIZE];
+    struct cursor notes = cursor_over(bytes, fread(bytes, 1, sizeof(bytes), file));
+    fclose(file);
+    while (cursor_remaining(&notes) > 0) {
+        Elf64_Nhdr header;
+        cursor_copy(&notes, &header, sizeof(header));
+        struct text owner = take_note_field(&notes, header.n_namesz);
+        struct text content = take_note_field(&notes, header.n_descsz);
+        if (header.n_type == NT_GNU_BUILD_ID && text_starts_with(owner, ELF_NOTE_GNU))
+            return build_id_matches(build_id, content);
+    }
+    return false;
+}

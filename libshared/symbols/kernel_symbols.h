@@ -1,0 +1,27 @@
+/* The kernel's functions, from /proc/kallsyms or a copy of it. A zeroed table is empty. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "symbols/range_table.h"
+
+struct kernel_symbols {
+    struct range_table starts; /* the value is the name; 0 marks the end of some code */
+    struct arena names;
+    uint64_t text;       /* the address of _text, */
+    uint64_t stext;      /* of _stext */
+    uint64_t image_end;  /* and of the last symbol that is in no module */
+    atomic_bool give_up; /* another thread sets this to end a read */
+};
+
+/* Takes over `descriptor`, which may be -1. The table stays empty if addresses are hidden. */
+void kernel_symbols_read(struct kernel_symbols *symbols, int descriptor);
+void kernel_symbols_release(struct kernel_symbols *symbols);
+
+/* Returns NULL if the address is in no function. */
+const char *kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address);
+
+/* Whether that is the build-id of the running kernel. */
+bool kernel_has_build_id(struct text build_id);

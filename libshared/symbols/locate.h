@@ -1,0 +1,41 @@
+/* Finds a binary and its debug files, and believes only those that belong to it. */
+#pragma once
+
+#include "symbols/elf_file.h"
+
+struct locator;
+
+/* `search_path` is a file or folder to try first, or NULL. */
+struct locator *locator_create(const char *search_path);
+void locator_destroy(struct locator *locator);
+
+struct wanted_binary {
+    const char *path;
+    struct text build_id; /* raw bytes, or empty */
+    int descriptor;       /* of the binary itself, which is taken over; or -1 */
+    bool is_foreign;      /* this machine's file at `path` is another one */
+};
+
+/* One file may fill several roles, and any may be NULL. */
+struct module_files {
+    struct elf_file *code;
+    struct elf_file *symbols; /* has .symtab */
+    struct elf_file *dwarf;
+    bool saw_other_build; /* the file at the path has another build-id */
+};
+
+struct module_files locator_find(struct locator *locator, const struct wanted_binary *wanted);
+void module_files_release(struct module_files *files);
+
+/* The file of DWARF that dwz has moved out of `dwarf`, or NULL. */
+struct elf_file *locator_find_supplement(struct locator *locator, struct elf_file *dwarf);
+
+/* These open a copy of /proc/kallsyms, from the search path or perf's cache; or return -1. */
+int locator_open_given_kallsyms(const struct locator *locator);
+int locator_open_cached_kallsyms(struct text build_id);
+
+/* Lower-case hexadecimal, to be freed. */
+char *build_id_format(struct text build_id);
+
+/* Old versions of perf pad a short build-id with zeros, and all cut a long one to 20 bytes. */
+bool build_id_matches(struct text recorded, struct text actual);

@@ -1,0 +1,91 @@
+/*
+ * Linkers disagree on the order and the layout of stubs, but each jumps through a slot of the
+ * global offset table, and that slot's relocation names the function.
+ */
+#include "symbols/plt.h"
+
+#define STUB_SIZE 16
+#define SHORT_STUB_SIZE 8
+#define INDIRECT_JUMP "\xff\x25"
+#define INDIRECT_JUMP_SIZE 6
+#define TWO_BYTE_NOP "\x66\x90"
+
+/* Alone; after a bnd prefix; after endbr64; after both; after mold's two forms of move. */
+static const uint8_t jump_offsets[] = {0, 1, 4, 5, 6, 10};
+
+static bool find_plt(struct elf_file *code, uint64_t address, struct elf_section *section)
+{
+    for (*section = (struct elf_section){0}; elf_file_next_section(code, section);)
+        if ((section->header.sh_flags & SHF_EXECINSTR) &&
+            address - section->header.sh_addr < section->header.sh_size)
+            return text_starts_with(text_of(section->name), ".plt") ||
+                   strcmp(section->name, ".iplt") == 0;
+    return false;
+}
+
+static struct text relocation_target(struct elf_file *code, const struct elf_section *relocations,
+                                     const GElf_Rela *relocation,
+                                     const struct symbol_table *symbols)
+{
+    if (GELF_R_TYPE(relocation->r_info) == R_X86_64_IRELATIVE) {
+        struct symbol resolver;
+        return symbol_table_find(symbols, relocation->r_addend, &resolver) ? resolver.name
+                                                                           : text_of("");
+    }
+    struct elf_section table;
+    GElf_Sym symbol;
+    if (!elf_file_section_at(code, relocations->header.sh_link, &table) ||
+        !gelf_getsym(elf_section_data(&table), (int)GELF_R_SYM(relocation->r_info), &symbol))
+        return text_of("");
+    struct text strings = symbol_strings_of(code, &table);
+    return text_of(symbol.st_name < strings.length ? strings.data + symbol.st_name : "");
+}
+
+static struct text slot_target(struct elf_file *code, const struct symbol_table *symbols,
+                               uint64_t slot)
+{
+    static const char *const section_names[] = {".rela.plt", ".rela.dyn"};
+    for (size_t i = 0; i < sizeof(section_names) / sizeof(section_names[0]); i++) {
+        struct elf_section section;
+        if (!elf_file_find_section(code, section_names[i], &section))
+            continue;
+        Elf_Data *data = elf_section_data(&section);
+        GElf_Rela relocation;
+        for (int index = 0; data && gelf_getrela(data, index, &relocation); index++)
+            if (relocation.r_offset == slot)
+                return relocation_target(code, &section, &relocation, symbols);
+    }
+    return text_of("");
+}
+
+bool plt_find_stub(struct elf_file *code, const struct symbol_table *symbols, uint64_t address,
+                   struct plt_stub *stub)
+{
+    struct elf_section section;
+    if (!code || code->header.e_machine != EM_X86_64 || !find_plt(code, address, &section))
+        return false;
+    Elf_Data *data = elf_section_data(&section);
+    uint64_t offset = address - section.header.sh_addr;
+    if (!data || data->d_size < SHORT_STUB_SIZE || offset >= data->d_size)
+        return false;
+
+    const char *bytes = data->d_buf;
+    bool is_short = section.header.sh_entsize == SHORT_STUB_SIZE ||
+                    memcmp(bytes + INDIRECT_JUMP_SIZE, TWO_BYTE_NOP, 2) == 0;
+    size_t size = is_short ? SHORT_STUB_SIZE : STUB_SIZE;
+    offset -= offset % size;
+    *stub = (struct plt_stub){section.header.sh_addr + offset, text_of("")};
+
+    for (size_t i = 0; i < sizeof(jump_offsets); i++) {
+        uint64_t end = offset + jump_offsets[i] + INDIRECT_JUMP_SIZE;
+        if (end > offset + size || end > data->d_size)
+            break;
+        if (memcmp(bytes + end - INDIRECT_JUMP_SIZE, INDIRECT_JUMP, 2) != 0)
+            continue;
+        int32_t distance;
+        memcpy(&distance, bytes + end - sizeof(distance), sizeof(distance));
+        stub->target = slot_target(code, symbols, section.header.sh_addr + end + distance);
+        break;
+    }
+    return true;
+}
