@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 
 #define READ_SIZE (256 * 1024)
 #define MAX_LAYERS 3
+#define IDLE_MILLISECONDS 200
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct input {
@@ -32,6 +34,9 @@ struct input {
     bool ended;
     uint64_t line_number;
     bool line_was_ended;
+
+    bool (*on_idle)(void *context);
+    void *idle_context;
 };
 
 static struct input *input_create(const char *name, int descriptor)
@@ -102,8 +107,39 @@ const char *input_name(const struct input *input)
     return input->name;
 }
 
+void input_set_idle_handler(struct input *input, bool (*on_idle)(void *context), void *context)
+{
+    for (; input; input = input->encoded) {
+        input->on_idle = on_idle;
+        input->idle_context = context;
+    }
+}
+
+bool input_wait_for_growth(struct input *input)
+{
+    if (input->on_idle && !input->on_idle(input->idle_context))
+        return false;
+    poll(NULL, 0, IDLE_MILLISECONDS);
+    input->ended = false;
+    return true;
+}
+
+static bool wait_until_readable(const struct input *input)
+{
+    struct pollfd readable = {.fd = input->descriptor, .events = POLLIN};
+    for (int timeout = 0; poll(&readable, 1, timeout) <= 0; timeout = IDLE_MILLISECONDS) {
+        if (!input->on_idle(input->idle_context))
+            return false;
+    }
+    return true;
+}
+
 static struct error *fill_from_descriptor(struct input *input)
 {
+    if (input->on_idle && !wait_until_readable(input)) {
+        input->ended = true;
+        return NULL;
+    }
     ssize_t count = TEMP_FAILURE_RETRY(
         read(input->descriptor, buffer_reserve(&input->bytes, READ_SIZE), READ_SIZE));
     if (count < 0)

@@ -44,6 +44,15 @@ void input_consume(struct input *input, size_t length);
  */
 struct error *input_read_line(struct input *input, struct text *line);
 
+/*
+ * For --follow. `on_idle` is called whenever the input is about to wait for more bytes, and then
+ * a few times a second while it waits. If it returns false, the stream ends.
+ */
+void input_set_idle_handler(struct input *input, bool (*on_idle)(void *context), void *context);
+
+/* For a reader at the end of a growing file: pauses, and returns false if it should stop. */
+bool input_wait_for_growth(struct input *input);
+
 /* The number of the line read last, from 1. */
 uint64_t input_line_number(const struct input *input);
 

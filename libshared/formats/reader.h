@@ -12,7 +12,7 @@ struct read_request {
     struct profile *profile;
     struct event_sink *sink;
     const char *symbol_path; /* --symbols: where to look for binaries first, or NULL */
-    bool follow;             /* --follow: at the end of a growing recording, wait for more */
+    bool follow; /* --follow: at the end of a growing recording, use input_wait_for_growth() */
 };
 
 struct reader {

@@ -23,9 +23,10 @@ struct event {
     enum thread_state state;
     int64_t time_ns; /* or TIME_UNKNOWN; events need not arrive in order */
     uint64_t duration_ns;
-    double samples;  /* how many observations this stands for; text formats allow fractions */
-    double weight;   /* of them all, in the type's unit */
-    double baseline; /* with EVENT_TYPE_COMPARED: the amount before */
+    uint64_t address; /* of native memory allocated or released; --leak pairs them by it */
+    double samples;   /* how many observations this stands for; text formats allow fractions */
+    double weight;    /* of them all, in the type's unit */
+    double baseline;  /* with EVENT_TYPE_COMPARED: the amount before */
 };
 
 /* Embedded as the first member of whatever consumes events. */

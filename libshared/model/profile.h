@@ -117,6 +117,8 @@ enum event_type_flag {
     EVENT_TYPE_ROOTED_AT_COMMAND = 1 << 3,
     /* The events come from a comparison, and have a baseline. */
     EVENT_TYPE_COMPARED = 1 << 8,
+    /* With FAMILY_NATIVEMEM: the events are frees, such as profiler.Free. */
+    EVENT_TYPE_RELEASES = 1 << 9,
 };
 
 struct event_type {
