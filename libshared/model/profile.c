@@ -80,3 +80,18 @@ frame_id profile_marker(struct profile *profile, const char *name)
     struct frame frame = {.function = profile_intern_function(profile, &marker)};
     return profile_intern_frame(profile, &frame);
 }
+
+void profile_cover_time(struct profile *profile, int64_t start_ns, int64_t end_ns, bool is_epoch)
+{
+    /* The bound keeps the difference of any two times in range. */
+    if (start_ns < 0 || end_ns < start_ns || end_ns > INT64_MAX / 2)
+        return;
+    struct profile_facts *facts = &profile->facts;
+    facts->times_are_epoch |= is_epoch;
+    if (end_ns == 0)
+        return;
+    if (facts->end_ns == 0 || start_ns < facts->start_ns)
+        facts->start_ns = start_ns;
+    if (end_ns > facts->end_ns)
+        facts->end_ns = end_ns;
+}

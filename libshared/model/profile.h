@@ -172,6 +172,9 @@ stack_id profile_push(struct profile *profile, stack_id caller, frame_id frame);
 /* Returns the frame for a marker such as MARKER_INCOMPLETE. */
 frame_id profile_marker(struct profile *profile, const char *name);
 
+/* Widens the facts' time to cover a part of the input. Both 0 means that the part's is unknown. */
+void profile_cover_time(struct profile *profile, int64_t start_ns, int64_t end_ns, bool is_epoch);
+
 /* The text is followed by a NUL. */
 static inline struct text profile_text(const struct profile *profile, string_id id)
 {

@@ -6,8 +6,6 @@
 #include "base/buffer.h"
 #include "formats/jfr/format.h"
 
-#define JFR_MAX_NUMBER_SIZE 9
-
 /* Seven bits a byte, lowest first, except that a ninth byte holds eight. Returns the size. */
 static inline size_t jfr_encode_number(char *bytes, uint64_t value)
 {

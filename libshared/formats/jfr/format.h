@@ -11,6 +11,7 @@
 
 #define JFR_MAGIC "FLR" /* and its NUL */
 #define JFR_HEADER_SIZE 68
+#define JFR_MAX_NUMBER_SIZE 9
 
 /* Of what we add to JFR. It rises only when an older reader would misread a newer recording. */
 #define JFR_PROF_VERSION 1
@@ -18,6 +19,12 @@
 #define JFR_RECORDING_CLASS "prof.Recording"
 #define JFR_MEANING_CLASS "prof.Meaning"
 #define JFR_FUNCTION_CLASS "prof.types.Function"
+
+/* The flags of an event type that a recording holds, by their values in the model. */
+#define JFR_KEPT_FLAGS                                                             \
+    (EVENT_TYPE_COUNTS_SAMPLES | EVENT_TYPE_PREFERRED | EVENT_TYPE_SECOND_CHOICE | \
+     EVENT_TYPE_ROOTED_AT_COMMAND | EVENT_TYPE_RELEASES)
+_Static_assert(JFR_KEPT_FLAGS == 0x20f, "recordings hold these values");
 
 /* Stands for STACK_NONE, since other tools leave out an event that has no stack. */
 #define JFR_NO_STACK "[no stack]"
@@ -39,6 +46,7 @@ enum jfr_string_encoding {
 enum jfr_header_flag {
     JFR_FLAG_COMPRESSED_INTEGERS = 1 << 0,
     JFR_FLAG_FINAL_CHUNK = 1 << 1,
+    JFR_FLAG_FILLER = 1 << 7, /* ours: an empty chunk that the one before it is growing into */
 };
 
 struct jfr_header {

@@ -4,6 +4,8 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
+#define FORMAT_1_PREFIX "com.oracle."
+
 #define START_TIME "startTime", "Start Time", JFR_LONG, CONTENT_TIME_IN_TICKS, PART_TIME
 #define WAIT "duration", "Duration", JFR_LONG, CONTENT_SPAN_IN_TICKS, PART_WAIT
 #define EVENT_THREAD "eventThread", "Event Thread", JFR_THREAD, CONTENT_PLAIN, PART_THREAD
@@ -12,7 +14,7 @@
 #define STATE "state", "Thread State", JFR_THREAD_STATE, CONTENT_PLAIN, PART_STATE
 #define OBJECT_CLASS "objectClass", "Object Class", JFR_CLASS, CONTENT_PLAIN, PART_CLASS
 #define OBJECT_SIZE "allocationSize", "Allocation Size", JFR_LONG, CONTENT_BYTES, PART_WEIGHT
-#define ADDRESS "address", "Address", JFR_LONG, CONTENT_ADDRESS
+#define ADDRESS "address", "Address", JFR_LONG, CONTENT_ADDRESS, PART_ADDRESS
 
 static const struct jfr_field_spec SAMPLE[] = {
     {START_TIME}, {SAMPLED_THREAD}, {STACK}, {STATE}, {0},
@@ -122,9 +124,12 @@ static const struct jfr_field_spec GC_PAUSE[] = {
 #define COUNTED EVENT_TYPE_COUNTS_SAMPLES
 #define SECOND EVENT_TYPE_SECOND_CHOICE
 
-/* The first of each family also carries that family's events from other formats. */
+/*
+ * The first of each family also carries that family's events from other formats. A second choice
+ * is one only in a chunk that has events of a first.
+ */
 const struct jfr_kind JFR_KINDS[] = {
-    {"jdk.ExecutionSample", FAMILY_CPU, UNIT_NANOSECONDS, COUNTED, STATE_RUNNING,
+    {"jdk.ExecutionSample", FAMILY_CPU, UNIT_NANOSECONDS, COUNTED | SECOND, STATE_RUNNING,
      "Method Profiling Sample", SAMPLE},
     {"jdk.CPUTimeSample", FAMILY_CPU, UNIT_NANOSECONDS, COUNTED, STATE_RUNNING,
      "CPU Time Method Sample", CPU_TIME_SAMPLE},
@@ -143,7 +148,8 @@ const struct jfr_kind JFR_KINDS[] = {
      "Java Monitor Blocked", MONITOR_ENTER},
     {"jdk.ThreadPark", FAMILY_LOCK, UNIT_NANOSECONDS, 0, STATE_PARKED, "Java Thread Park", PARK},
     {"profiler.Malloc", FAMILY_NATIVEMEM, UNIT_BYTES, 0, STATE_RUNNING, "malloc", MALLOC},
-    {"profiler.Free", FAMILY_OTHER, UNIT_COUNT, COUNTED | SECOND, STATE_RUNNING, "free", FREE},
+    {"profiler.Free", FAMILY_NATIVEMEM, UNIT_BYTES, EVENT_TYPE_RELEASES, STATE_RUNNING, "free",
+     FREE},
     {"profiler.NativeLock", FAMILY_NATIVELOCK, UNIT_NANOSECONDS, 0, STATE_BLOCKED, "Native Lock",
      NATIVE_LOCK},
     {"jdk.MethodTrace", FAMILY_TRACE, UNIT_NANOSECONDS, 0, STATE_UNKNOWN, "Method Trace",
@@ -155,14 +161,23 @@ const struct jfr_kind JFR_KINDS[] = {
     {"datadog.MethodSample", FAMILY_WALL, UNIT_NANOSECONDS, COUNTED, STATE_UNKNOWN},
     {"datadog.ObjectSample", FAMILY_ALLOC, UNIT_BYTES, 0, STATE_RUNNING},
     {"datadog.HeapLiveObject", FAMILY_LIVE, UNIT_BYTES, 0, STATE_UNKNOWN},
+    {"jdk.GarbageCollection", FAMILY_GC_PAUSE, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
     {"jdk.JavaMonitorWait", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_WAITING},
     {"jdk.ThreadSleep", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_SLEEPING},
+    {"jdk.FileRead", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
+    {"jdk.FileWrite", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
+    {"jdk.FileForce", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
+    {"jdk.SocketRead", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
+    {"jdk.SocketWrite", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
+    {"jdk.VirtualThreadPinned", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
 };
 
 const size_t JFR_KIND_COUNT = ARRAY_LENGTH(JFR_KINDS);
 
 const struct jfr_kind *jfr_kind_named(struct text name)
 {
+    if (text_starts_with(name, FORMAT_1_PREFIX))
+        name = text_after(name, strlen(FORMAT_1_PREFIX));
     for (size_t i = 0; i < JFR_KIND_COUNT; i++)
         if (text_equals(name, JFR_KINDS[i].name))
             return &JFR_KINDS[i];

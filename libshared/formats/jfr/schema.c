@@ -155,6 +155,7 @@ const struct jfr_field_spec JFR_EXACT_EVENT_FIELDS[] = {
     {"stackTrace", "Stack Trace", JFR_STACK_TRACE, .part = PART_STACK},
     {"objectClass", "Object Class", JFR_CLASS, .part = PART_CLASS},
     {"state", "Thread State", JFR_THREAD_STATE, .part = PART_STATE},
+    {"address", "Address", JFR_LONG, CONTENT_ADDRESS, PART_ADDRESS},
     {"samples", "Samples", JFR_DOUBLE, .part = PART_SAMPLES},
     {"weight", "Weight", JFR_DOUBLE, .part = PART_WEIGHT},
     {"timed", "Start Time Is Known", JFR_BOOLEAN, .part = PART_IS_TIMED},

@@ -64,6 +64,7 @@ enum jfr_part {
     PART_STACK,
     PART_CLASS,
     PART_STATE,
+    PART_ADDRESS,
     PART_SAMPLES,
     PART_WEIGHT,
     PART_WAIT, /* both the duration and the weight */

@@ -77,11 +77,13 @@ static uint64_t whole(double number)
 static const struct jfr_kind *choose_kind(const struct profile *profile,
                                           const struct event_type *type)
 {
-    const struct jfr_kind *kind = jfr_kind_named(profile_text(profile, type->name));
+    struct text name = profile_text(profile, type->name);
+    const struct jfr_kind *kind = jfr_kind_named(name);
     if (kind && kind->fields)
         return kind;
-    kind = jfr_kind_for_family(type->family);
-    if (!kind || type->flags & EVENT_TYPE_SECOND_CHOICE)
+    /* Collapsed text does not say what it sampled, and only this class gets a flame graph. */
+    kind = jfr_kind_for_family(text_equals(name, "samples") ? FAMILY_CPU : type->family);
+    if (!kind || type->flags & (EVENT_TYPE_SECOND_CHOICE | EVENT_TYPE_RELEASES))
         return NULL;
     return kind->flags & EVENT_TYPE_COUNTS_SAMPLES || kind->unit == type->unit ? kind : NULL;
 }
@@ -191,6 +193,7 @@ static bool known_class_holds_all(const struct jfr_route *route,
            class->is_timed == (event->time_ns != TIME_UNKNOWN) &&
            (holds(route, PART_STACK) || event->stack == STACK_NONE) &&
            (holds(route, PART_CLASS) || event->class_name == 0) &&
+           (holds(route, PART_ADDRESS) || event->address == 0) &&
            (holds(route, PART_STATE) || state_is_implied);
 }
 
@@ -227,6 +230,7 @@ void jfr_write_event(struct jfr_events *events, struct buffer *out, const struct
         [PART_STACK] = jfr_stack_key(events->constants, event->stack),
         [PART_CLASS] = jfr_object_class_key(events->constants, event->class_name),
         [PART_STATE] = jfr_state_key(event->state, is_cpu),
+        [PART_ADDRESS] = event->address,
         [PART_SAMPLES] = whole(event->samples),
         [PART_WEIGHT] = weight,
         [PART_WAIT] = weight,

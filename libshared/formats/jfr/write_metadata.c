@@ -123,7 +123,7 @@ static void put_event_class(struct tree *tree, const struct profile *profile,
     put_attribute(tree, "name", profile_text(profile, type->name).data);
     put_attribute(tree, "family", jfr_word(&JFR_FAMILIES, type->family));
     put_attribute(tree, "unit", jfr_word(&JFR_UNITS, type->unit));
-    put_number_attribute(tree, "flags", type->flags);
+    put_number_attribute(tree, "flags", type->flags & JFR_KEPT_FLAGS);
     put_number_attribute(tree, "sampleWeight", class->sample_weight);
     put_attribute(tree, "timed", class->is_timed ? "true" : "false");
     begin_children(tree, 0);

@@ -1,0 +1,120 @@
+#include "formats/jfr/decode.h"
+
+#include <unistr.h>
+
+#define REPLACEMENT_CHARACTER 0xfffd
+#define MAX_UTF8_SIZE 4
+
+uint64_t jfr_take_long_number(struct cursor *cursor)
+{
+    const uint8_t *bytes = cursor->position;
+    size_t available = cursor_remaining(cursor);
+    uint64_t value = 0;
+    for (size_t i = 0; i < available; i++) {
+        bool is_last = bytes[i] < 0x80 || i == JFR_MAX_NUMBER_SIZE - 1;
+        if (is_last) {
+            cursor->position += i + 1;
+            return value | (uint64_t)bytes[i] << (7 * i);
+        }
+        value |= (uint64_t)(bytes[i] & 0x7f) << (7 * i);
+    }
+    cursor_fail(cursor);
+    return 0;
+}
+
+/* Most of a recording is stack frames, so they are skipped a word at a time. */
+void jfr_skip_numbers(struct cursor *cursor, uint64_t count)
+{
+    const uint64_t one_in_each_byte = 0x0101010101010101;
+    while (count > 0 && !cursor->failed) {
+        uint64_t word = JFR_CONTINUATION_BITS;
+        if (count >= sizeof(word) && cursor_remaining(cursor) >= sizeof(word))
+            memcpy(&word, cursor->position, sizeof(word));
+        uint64_t last_bytes = ~le64toh(word) & JFR_CONTINUATION_BITS;
+        if (last_bytes == 0) {
+            jfr_take_number(cursor);
+            count--;
+        } else {
+            count -= (last_bytes >> 7) * one_in_each_byte >> 56;
+            cursor->position += sizeof(word) - __builtin_clzll(last_bytes) / 8;
+        }
+    }
+}
+
+void jfr_skip_string(struct cursor *cursor)
+{
+    uint8_t encoding = cursor_u8(cursor);
+    if (encoding == JFR_STRING_CONSTANT)
+        jfr_take_number(cursor);
+    else if (encoding == JFR_STRING_UTF16)
+        jfr_skip_numbers(cursor, jfr_take_number(cursor));
+    else if (encoding == JFR_STRING_UTF8 || encoding == JFR_STRING_LATIN1)
+        cursor_take(cursor, jfr_take_number(cursor));
+    else if (encoding > JFR_STRING_LATIN1)
+        cursor_fail(cursor);
+}
+
+static void append_character(struct buffer *out, ucs4_t character)
+{
+    uint8_t *room = (uint8_t *)buffer_reserve(out, MAX_UTF8_SIZE);
+    int size = u8_uctomb(room, character, MAX_UTF8_SIZE);
+    out->length += size > 0 ? size : u8_uctomb(room, REPLACEMENT_CHARACTER, MAX_UTF8_SIZE);
+}
+
+static void take_utf16(struct cursor *cursor, struct buffer *out)
+{
+    for (uint64_t left = jfr_take_number(cursor); left > 0 && !cursor->failed; left--) {
+        uint16_t units[2] = {(uint16_t)jfr_take_number(cursor)};
+        struct cursor after_pair = *cursor;
+        units[1] = left > 1 ? (uint16_t)jfr_take_number(&after_pair) : 0;
+        ucs4_t character;
+        if (u16_mbtouc(&character, units, 2) == 2 && character != REPLACEMENT_CHARACTER) {
+            *cursor = after_pair;
+            left--;
+        }
+        append_character(out, character);
+    }
+}
+
+static uint16_t surrogate_at(struct text text, size_t at)
+{
+    const uint8_t *bytes = (const uint8_t *)text.data + at;
+    if (at + 3 > text.length || bytes[0] != 0xed || bytes[1] < 0xa0)
+        return 0;
+    return 0xd000 | (bytes[1] & 0x3f) << 6 | (bytes[2] & 0x3f);
+}
+
+/* The JVM writes a character beyond 16 bits as two surrogates of three bytes each. */
+static void append_jvm_utf8(struct buffer *out, struct text text)
+{
+    for (const char *found; (found = memchr(text.data, 0xed, text.length));) {
+        size_t at = (size_t)(found - text.data);
+        uint16_t units[2] = {surrogate_at(text, at), surrogate_at(text, at + 3)};
+        ucs4_t character;
+        bool is_pair = u16_mbtoucr(&character, units, 2) == 2;
+        buffer_append(out, text.data, at + !is_pair);
+        if (is_pair)
+            append_character(out, character);
+        text = text_after(text, at + (is_pair ? 6 : 1));
+    }
+    buffer_append_text(out, text);
+}
+
+bool jfr_take_string(struct cursor *cursor, struct buffer *out, uint64_t *key)
+{
+    uint8_t encoding = cursor_u8(cursor);
+    if (encoding == JFR_STRING_CONSTANT) {
+        *key = jfr_take_number(cursor);
+    } else if (encoding == JFR_STRING_UTF8) {
+        append_jvm_utf8(out, cursor_take(cursor, jfr_take_number(cursor)));
+    } else if (encoding == JFR_STRING_UTF16) {
+        take_utf16(cursor, out);
+    } else if (encoding == JFR_STRING_LATIN1) {
+        struct text text = cursor_take(cursor, jfr_take_number(cursor));
+        for (size_t i = 0; i < text.length; i++)
+            append_character(out, (uint8_t)text.data[i]);
+    } else if (encoding > JFR_STRING_LATIN1) {
+        cursor_fail(cursor);
+    }
+    return encoding == JFR_STRING_CONSTANT;
+}

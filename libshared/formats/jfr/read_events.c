@@ -1,0 +1,322 @@
+#include "formats/jfr/read_events.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "formats/jfr/kinds.h"
+#include "formats/jfr/read_names.h"
+#include "formats/jfr/read_stacks.h"
+
+/* async-profiler batches up to a thousand idle samples. */
+#define MAX_SPREAD 1000
+/* Times stay this far inside their range, so that their differences do too. */
+#define MAX_TIME_NS 4.6e18
+
+enum weighing {
+    BY_SAMPLES,
+    BY_DURATION,
+    BY_TICKS,
+    BY_SIZE,
+    BY_SIZE_TIMES_WEIGHT,
+    BY_WEIGHT,
+};
+
+struct meaning {
+    event_type_id type; /* 0 until the first event */
+    enum weighing weighing;
+    double sample_weight;
+};
+
+struct jfr_binding {
+    const struct jfr_kind *kind;
+    bool is_setting;
+    bool is_sent;
+    bool is_present;
+    bool may_be_wall;
+    struct meaning usual;
+    struct meaning wall;
+};
+
+/* Any other event that has a stack. */
+static const struct jfr_kind OTHER_KIND = {
+    .unit = UNIT_NANOSECONDS,
+    .flags = EVENT_TYPE_COUNTS_SAMPLES | EVENT_TYPE_SECOND_CHOICE,
+};
+
+void jfr_event_reader_start(struct jfr_event_reader *reader, const struct jfr_header *header)
+{
+    const struct jfr_metadata *metadata = &reader->pools->metadata;
+    bool is_async_profiler = jfr_is_from_async_profiler(reader->pools);
+    reader->header = *header;
+    reader->restatements = 0;
+    free(reader->bindings);
+    reader->bindings = memory_allocate(metadata->class_count + 1, sizeof(*reader->bindings));
+
+    for (size_t i = 0; i < metadata->class_count; i++) {
+        const struct jfr_class *class = &metadata->classes[i];
+        struct jfr_binding *binding = &reader->bindings[i];
+        if (!class->is_event)
+            continue;
+        const struct jfr_kind *kind = jfr_kind_named(class->name);
+        binding->kind = kind ? kind : &OTHER_KIND;
+        binding->is_setting = jfr_is_setting(class);
+        /* Older JDKs give a stack field to every event that is written in Java. */
+        bool is_bookkeeping = binding->is_setting || class->is_periodic ||
+                              text_ends_with(class->name, "jdk.ActiveRecording");
+        binding->is_sent = kind || (class->named[FIELD_STACK_TRACE] && !is_bookkeeping);
+        binding->may_be_wall = is_async_profiler && kind == JFR_EXECUTION_SAMPLE;
+    }
+}
+
+void jfr_event_reader_release(struct jfr_event_reader *reader)
+{
+    jfr_settings_release(&reader->settings);
+    free(reader->bindings);
+}
+
+/* Moves to the next record whose class is declared. Returns NULL after the last. */
+static inline struct jfr_binding *next_event(struct jfr_event_reader *reader,
+                                             struct cursor *records, struct jfr_record *record,
+                                             const struct jfr_class **class)
+{
+    struct jfr_metadata *metadata = &reader->pools->metadata;
+    for (const uint8_t *start = records->position; jfr_take_record(records, record);
+         start = records->position) {
+        jfr_source_advance(reader->pools->source, (size_t)(records->position - start));
+        *class = jfr_class_with_id(metadata, record->type);
+        if (*class && record->type > JFR_RECORD_CHECKPOINT)
+            return &reader->bindings[*class - metadata->classes];
+    }
+    return NULL;
+}
+
+struct error *jfr_survey_events(struct jfr_event_reader *reader, struct cursor records)
+{
+    struct jfr_record record;
+    const struct jfr_class *class;
+    for (struct jfr_binding *binding; (binding = next_event(reader, &records, &record, &class));) {
+        binding->is_present = true;
+        if (!binding->is_setting)
+            continue;
+        struct jfr_object setting;
+        jfr_take_object(&record.fields, class, &setting);
+        struct error *error = record.fields.failed
+                                  ? NULL
+                                  : jfr_settings_read(&reader->settings, reader->pools, &setting);
+        if (error)
+            return error;
+    }
+    return NULL;
+}
+
+static bool has_first_choice(const struct jfr_event_reader *reader, enum event_family family)
+{
+    for (size_t i = 0; i < reader->pools->metadata.class_count; i++) {
+        const struct jfr_kind *kind = reader->bindings[i].kind;
+        if (reader->bindings[i].is_present && kind && kind->family == family &&
+            !(kind->flags & EVENT_TYPE_SECOND_CHOICE))
+            return true;
+    }
+    return false;
+}
+
+static enum weighing choose_weighing(const struct jfr_class *class, const struct jfr_kind *kind)
+{
+    const struct jfr_field *const *has = class->named;
+    if (has[FIELD_RESTATED_BY] && class->meaning)
+        return BY_WEIGHT;
+    if (kind->unit == UNIT_BYTES && has[FIELD_WEIGHT])
+        return has[FIELD_SIZE] ? BY_SIZE_TIMES_WEIGHT : BY_WEIGHT;
+    if (kind->unit == UNIT_BYTES)
+        return BY_SIZE;
+    if (has[FIELD_WEIGHT_IN_TICKS] && kind != &OTHER_KIND)
+        return BY_TICKS;
+    return has[FIELD_DURATION] && kind->family != FAMILY_CPU ? BY_DURATION : BY_SAMPLES;
+}
+
+static struct meaning find_meaning(struct jfr_event_reader *reader, const struct jfr_class *class,
+                                   const struct jfr_kind *kind, enum event_family family)
+{
+    struct profile *profile = reader->pools->profile;
+    struct meaning meaning = {.weighing = choose_weighing(class, kind)};
+    struct event_type type = {0, family, kind->unit, kind->flags};
+    if (class->meaning) {
+        type = class->meaning->type;
+        meaning.sample_weight = (double)class->meaning->sample_weight;
+    } else if (meaning.weighing == BY_SAMPLES) {
+        uint64_t interval_ns =
+            kind == &OTHER_KIND
+                ? 0
+                : jfr_settings_interval(&reader->settings, reader->pools, class, family);
+        meaning.sample_weight = interval_ns ? (double)interval_ns : 1;
+        type.unit = interval_ns ? UNIT_NANOSECONDS : UNIT_COUNT;
+        if (family == FAMILY_CPU && profile->facts.interval_ns == 0)
+            profile->facts.interval_ns = interval_ns;
+    }
+    if (!class->meaning && family != FAMILY_OTHER && !has_first_choice(reader, family))
+        type.flags &= ~EVENT_TYPE_SECOND_CHOICE;
+    type.name = profile_intern_text(profile, class->meaning ? class->meaning->name : class->name);
+    meaning.type = profile_intern_event_type(profile, &type);
+    return meaning;
+}
+
+static int64_t nanoseconds_of(const struct jfr_header *header, int64_t ticks)
+{
+    if (header->ticks_per_second == NS_PER_SECOND || header->ticks_per_second <= 0)
+        return ticks;
+    double nanoseconds = (double)ticks * NS_PER_SECOND / (double)header->ticks_per_second;
+    return nanoseconds > -MAX_TIME_NS && nanoseconds < MAX_TIME_NS ? (int64_t)nanoseconds : 0;
+}
+
+static uint64_t span_of(const struct jfr_event_reader *reader, const struct jfr_object *object,
+                        enum jfr_field_name name)
+{
+    int64_t nanoseconds = nanoseconds_of(&reader->header, (int64_t)jfr_integer(object, name));
+    return nanoseconds > 0 && nanoseconds < (int64_t)MAX_TIME_NS ? (uint64_t)nanoseconds : 0;
+}
+
+static int64_t time_of(const struct jfr_event_reader *reader, const struct jfr_object *object)
+{
+    const struct jfr_class *class = object->class;
+    if (!class->named[FIELD_START_TIME] ||
+        (class->meaning && (!class->meaning->is_timed ||
+                            (class->named[FIELD_TIMED] && !jfr_integer(object, FIELD_TIMED)))))
+        return TIME_UNKNOWN;
+    const struct jfr_header *header = &reader->header;
+    int64_t ticks = (int64_t)(jfr_integer(object, FIELD_START_TIME) - header->start_ticks);
+    int64_t time_ns = (int64_t)((uint64_t)header->start_ns + nanoseconds_of(header, ticks));
+    return time_ns >= 0 && time_ns < (int64_t)MAX_TIME_NS ? time_ns : TIME_UNKNOWN;
+}
+
+static double samples_of(const struct jfr_object *object, const struct jfr_kind *kind)
+{
+    const struct jfr_class *class = object->class;
+    if (kind == &OTHER_KIND && !class->meaning)
+        return 1;
+    if (class->named[FIELD_SAMPLES])
+        return jfr_amount(object, FIELD_SAMPLES);
+    /* Datadog calls the count a weight. */
+    bool is_counted = kind->flags & EVENT_TYPE_COUNTS_SAMPLES;
+    double count = is_counted ? jfr_amount(object, FIELD_WEIGHT) : 0;
+    return count > 0 ? count : 1;
+}
+
+static double weight_of(const struct jfr_event_reader *reader, const struct jfr_object *object,
+                        const struct meaning *meaning, const struct event *event)
+{
+    switch (meaning->weighing) {
+    case BY_DURATION:
+        return (double)event->duration_ns;
+    case BY_TICKS:
+        return (double)span_of(reader, object, FIELD_WEIGHT_IN_TICKS);
+    case BY_SIZE:
+        /* An object that needed a new buffer stands for all that the buffer will hold. */
+        return jfr_amount(object,
+                          jfr_integer(object, FIELD_TLAB_SIZE) ? FIELD_TLAB_SIZE : FIELD_SIZE);
+    case BY_SIZE_TIMES_WEIGHT:
+        return round(jfr_amount(object, FIELD_SIZE) * jfr_amount(object, FIELD_WEIGHT));
+    case BY_WEIGHT:
+        return jfr_amount(object, FIELD_WEIGHT);
+    case BY_SAMPLES:
+        break;
+    }
+    return event->samples * meaning->sample_weight;
+}
+
+static enum thread_state state_of(struct jfr_event_reader *reader, const struct jfr_object *object,
+                                  const struct jfr_kind *kind, string_id *name)
+{
+    *name = jfr_string(reader->pools, object, FIELD_STATE);
+    if (*name == 0)
+        return kind->state;
+    if (*name != reader->last_state_name) {
+        reader->last_state_name = *name;
+        reader->last_state = jfr_state_named(profile_text(reader->pools->profile, *name));
+    }
+    return reader->last_state;
+}
+
+/* Before it had a class for them, async-profiler told wall-clock samples apart by their state. */
+static bool is_wall_sample(const struct jfr_event_reader *reader, enum thread_state state,
+                           string_id state_name)
+{
+    return state == STATE_SLEEPING ||
+           (reader->settings.samples_wall &&
+            !text_equals(profile_text(reader->pools->profile, state_name), JFR_STATE_ON_CPU));
+}
+
+/* The span runs from the first of a batch's samples to its last. */
+static struct error *send_spread(struct event_sink *sink, struct event *event, uint64_t span_ns)
+{
+    size_t count = (size_t)event->samples;
+    int64_t first_ns = event->time_ns;
+    event->weight /= event->samples;
+    event->samples = 1;
+    struct error *error = NULL;
+    for (size_t i = 0; i < count && !error; i++) {
+        event->time_ns = first_ns + (int64_t)(span_ns / (count - 1) * i);
+        error = sink->accept(sink, event);
+    }
+    return error;
+}
+
+static struct error *send_event(struct jfr_event_reader *reader, struct jfr_binding *binding,
+                                const struct jfr_object *object)
+{
+    struct jfr_pools *pools = reader->pools;
+    const struct jfr_kind *kind = binding->kind;
+    string_id state_name;
+    struct event event = {
+        .thread = jfr_thread(pools, object),
+        .class_name = jfr_object_class(pools, object),
+        .state = state_of(reader, object, kind, &state_name),
+        .time_ns = time_of(reader, object),
+        .duration_ns = span_of(reader, object, FIELD_DURATION),
+        .address = jfr_integer(object, FIELD_ADDRESS),
+        .samples = samples_of(object, kind),
+    };
+    uint64_t misses = pools->miss_count;
+    event.stack = jfr_stack(pools, object);
+    reader->lost_stacks += pools->is_damaged && pools->miss_count != misses;
+
+    bool is_wall = binding->may_be_wall && is_wall_sample(reader, event.state, state_name);
+    struct meaning *meaning = is_wall ? &binding->wall : &binding->usual;
+    if (meaning->type == 0)
+        *meaning = find_meaning(reader, object->class, kind, is_wall ? FAMILY_WALL : kind->family);
+    event.type = meaning->type;
+    event.weight = weight_of(reader, object, meaning, &event);
+
+    uint64_t span_ns = span_of(reader, object, FIELD_TIME_SPAN);
+    if (span_ns > 0 && event.samples >= 2 && event.samples <= MAX_SPREAD &&
+        event.time_ns != TIME_UNKNOWN)
+        return send_spread(reader->sink, &event, span_ns);
+    return reader->sink->accept(reader->sink, &event);
+}
+
+struct error *jfr_send_events(struct jfr_event_reader *reader, struct cursor records)
+{
+    struct jfr_record record;
+    const struct jfr_class *class;
+    for (struct jfr_binding *binding; (binding = next_event(reader, &records, &record, &class));) {
+        if (!binding->is_sent)
+            continue;
+        bool is_exact = class->meaning && class->named[FIELD_RESTATED_BY];
+        if (reader->restatements > 0 && !is_exact) {
+            reader->restatements--;
+            continue;
+        }
+        struct jfr_object object;
+        jfr_take_object(&record.fields, class, &object);
+        if (record.fields.failed) {
+            reader->malformed_events++;
+            continue;
+        }
+        reader->restatements = is_exact ? jfr_integer(&object, FIELD_RESTATED_BY) : 0;
+        struct error *error = send_event(reader, binding, &object);
+        if (error)
+            return error;
+    }
+    return NULL;
+}

@@ -1,0 +1,14 @@
+/* Turns a chunk's threads, classes and frames into the model's. Each returns 0 for none. */
+#pragma once
+
+#include "formats/jfr/read_pools.h"
+
+thread_id jfr_thread(struct jfr_pools *pools, const struct jfr_object *event);
+
+/* Of the object that was allocated or locked. */
+string_id jfr_object_class(struct jfr_pools *pools, const struct jfr_object *event);
+
+/* For a jdk.types.StackFrame. A method that the chunk never defines is named "[unknown]". */
+frame_id jfr_frame(struct jfr_pools *pools, const struct jfr_object *frame);
+
+enum thread_state jfr_state_named(struct text name);
