@@ -1,0 +1,113 @@
+#include "hotspot/code_cache.h"
+
+#include "sys/peek.h"
+
+#define FREE_SEGMENT 255
+
+static void add_heap(struct code_cache *cache, uintptr_t heap)
+{
+    const struct jvm *jvm = cache->jvm;
+    if (!heap)
+        return;
+    cache->heaps[cache->heap_count++] = (struct code_heap){
+        .low = peek_u64(heap + jvm->code.memory + jvm->code.space_low),
+        .high = peek_u64(heap + jvm->code.memory + jvm->code.space_high),
+        .segment_map = peek_u64(heap + jvm->code.segment_map + jvm->code.space_low),
+        .segment_shift = peek_u32(heap + jvm->code.segment_shift) % 32,
+    };
+}
+
+void code_cache_read(struct code_cache *cache, const struct jvm *jvm)
+{
+    *cache =
+        (struct code_cache){.jvm = jvm, .call_stub_return = peek_u64(jvm->code.call_stub_return)};
+
+    if (jvm->code.heaps == ABSENT) {
+        add_heap(cache, peek_u64(jvm->code.only_heap));
+    } else {
+        uintptr_t array = peek_u64(jvm->code.heaps);
+        uint32_t count = array ? peek_u32(array) : 0;
+        for (uint32_t i = 0; i < count && i < CODE_MAX_HEAPS; i++)
+            add_heap(cache,
+                     peek_u64(peek_u64(array + jvm->code.array_data) + i * sizeof(uintptr_t)));
+    }
+
+    uintptr_t queue = peek_u64(jvm->code.interpreter);
+    if (queue) {
+        cache->interpreter_start = peek_u64(queue + jvm->code.queue_buffer);
+        cache->interpreter_end = cache->interpreter_start + peek_u32(queue + jvm->code.queue_limit);
+    }
+}
+
+static const struct code_heap *find_heap(const struct code_cache *cache, uintptr_t pc)
+{
+    for (size_t i = 0; i < cache->heap_count; i++) {
+        if (pc >= cache->heaps[i].low && pc < cache->heaps[i].high)
+            return &cache->heaps[i];
+    }
+    return NULL;
+}
+
+bool code_cache_contains(const struct code_cache *cache, uintptr_t pc)
+{
+    return find_heap(cache, pc) != NULL;
+}
+
+uintptr_t code_cache_find_blob(const struct code_cache *cache, uintptr_t pc)
+{
+    const struct code_heap *heap = find_heap(cache, pc);
+    if (!heap)
+        return 0;
+
+    /* Each segment's byte is a distance back towards the first segment of its block. */
+    size_t segment = (pc - heap->low) >> heap->segment_shift;
+    for (uint8_t distance; (distance = peek_u8(heap->segment_map + segment)) != 0;
+         segment -= distance) {
+        if (distance == FREE_SEGMENT || distance > segment)
+            return 0;
+    }
+    uintptr_t blob = heap->low + (segment << heap->segment_shift) + cache->jvm->code.block_size;
+    return blob_is_live(cache->jvm, blob) && blob_contains(cache->jvm, blob, pc) ? blob : 0;
+}
+
+bool blob_is_live(const struct jvm *jvm, uintptr_t blob)
+{
+    return peek_u8(blob - jvm->code.block_size + jvm->code.block_used) == 1;
+}
+
+bool blob_name_starts_with(const struct jvm *jvm, uintptr_t blob, const char *prefix)
+{
+    uintptr_t name = peek_u64(blob + jvm->blob.name);
+    for (; *prefix; prefix++, name++) {
+        if (peek_u8(name) != (uint8_t)*prefix)
+            return false;
+    }
+    return true;
+}
+
+bool blob_is_method(const struct jvm *jvm, uintptr_t blob)
+{
+    /* "nmethod_entry_barrier" is a stub. */
+    uintptr_t name = peek_u64(blob + jvm->blob.name);
+    if (blob_name_starts_with(jvm, blob, "nmethod"))
+        return peek_u8(name + sizeof("nmethod") - 1) == '\0';
+    return blob_name_starts_with(jvm, blob, "native nmethod");
+}
+
+bool blob_contains(const struct jvm *jvm, uintptr_t blob, uintptr_t pc)
+{
+    return pc >= blob && pc - blob < peek_u32(blob + jvm->blob.size);
+}
+
+uintptr_t blob_code_begin(const struct jvm *jvm, uintptr_t blob)
+{
+    if (jvm->blob.code_begin != ABSENT)
+        return peek_u64(blob + jvm->blob.code_begin);
+    return blob + peek_i32(blob + jvm->blob.code_offset);
+}
+
+uint32_t blob_frame_size(const struct jvm *jvm, uintptr_t blob)
+{
+    int32_t words = peek_i32(blob + jvm->blob.frame_size);
+    return words > 0 ? words * sizeof(uintptr_t) : 0;
+}

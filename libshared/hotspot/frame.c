@@ -1,0 +1,74 @@
+#include "hotspot/frame.h"
+
+#include "hotspot/method.h"
+#include "sys/mix.h"
+#include "sys/peek.h"
+
+#define MAX_STUB_NAME 96
+
+struct registers frame_registers(struct frame frame)
+{
+    struct registers registers = {0};
+    registers_set(&registers, REGISTER_PC, frame.pc);
+    registers_set(&registers, REGISTER_SP, frame.sp);
+    registers_set(&registers, REGISTER_FP, frame.fp);
+    return registers;
+}
+
+struct frame frame_sized_caller(struct frame frame, uint32_t size)
+{
+    uintptr_t sp = frame.sp + size;
+    return (struct frame){.pc = peek_u64(sp - WORD), .sp = sp, .fp = peek_u64(sp - 2 * WORD)};
+}
+
+bool frame_push_interpreted(struct java_walker *walker, uintptr_t fp)
+{
+    const struct jvm *jvm = walker->jvm;
+    struct method method;
+    if (!method_read(jvm, peek_u64(fp + FRAME_METHOD), &method))
+        return false;
+    /* During a collection, JDK 8 keeps an index here in place of the address. */
+    uintptr_t bytecode = peek_u64(fp + frame_bytecode_slot(jvm));
+    uint32_t bci = method_contains(&method, bytecode) ? bytecode - method.bytecodes : bytecode;
+    return wire_push(walker->writer,
+                     method_frame(jvm, walker->writer, &method, WIRE_FRAME_INTERPRETED, bci));
+}
+
+/* Many routines share one blob; the JVM exports the entries of the important ones. */
+static uintptr_t stub_name(const struct jvm *jvm, uintptr_t blob, uintptr_t entry)
+{
+    if (entry && blob_name_starts_with(jvm, blob, "StubRoutines")) {
+        for (size_t i = 0; i < jvm->named_stub_count; i++) {
+            if (peek_u64(jvm->named_stubs[i].variable) == entry)
+                return (uintptr_t)jvm->named_stubs[i].name;
+        }
+    }
+    return peek_u64(blob + jvm->blob.name);
+}
+
+bool frame_push_stub(struct java_walker *walker, uintptr_t blob, uintptr_t entry)
+{
+    char name[MAX_STUB_NAME];
+    size_t length = peek_string(name, sizeof(name), stub_name(walker->jvm, blob, entry));
+    uint64_t key = mix_bytes(WIRE_RECORD_STUB, name, length);
+    uint16_t id;
+    if (!wire_find(walker->writer, key, &id)) {
+        struct wire_string strings[WIRE_DEFINITION_STRINGS] = {{(uintptr_t)name, length}};
+        wire_define(walker->writer, key, WIRE_RECORD_STUB, 0, strings);
+    }
+    return wire_push(walker->writer, wire_frame(WIRE_FRAME_STUB, id, 0));
+}
+
+const struct site *frame_return_site(struct java_walker *walker, struct frame frame)
+{
+    const struct site *site =
+        site_find(&walker->sites, &walker->code, walker->writer, frame.pc, SITE_RETURN);
+    if (!site || !site->is_deopt_handler)
+        return site;
+
+    uintptr_t nmethod = site->nmethod;
+    uintptr_t original_pc =
+        peek_u64(frame.sp + peek_i32(nmethod + walker->jvm->nmethod.original_pc));
+    site = site_find(&walker->sites, &walker->code, walker->writer, original_pc, SITE_RETURN);
+    return site && site->nmethod == nmethod ? site : NULL;
+}

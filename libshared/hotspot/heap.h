@@ -1,0 +1,45 @@
+/*
+ * Reads a few fields of Java objects. The collector may be moving them, so every object's class is
+ * checked, and a read that fails the check gives 0.
+ */
+#pragma once
+
+#include "hotspot/jvm.h"
+
+enum heap_field {
+    FIELD_THREAD_NAME,
+    FIELD_THREAD_ID,
+    FIELD_STRING_VALUE,
+    FIELD_STRING_CODER,
+    FIELD_VIRTUAL_THREAD_CONTINUATION,
+    FIELD_CONTINUATION_TAIL,
+    FIELD_CHUNK_PARENT,
+    FIELD_CHUNK_SIZE,
+    FIELD_CHUNK_SP,
+    FIELD_CHUNK_BOTTOM,
+    FIELD_CHUNK_ARGUMENT_SIZE,
+    FIELD_COUNT,
+};
+
+/* Zeroed but for `jvm`, it knows no field yet. */
+struct heap {
+    const struct jvm *jvm;
+    struct {
+        uintptr_t klass;
+        uint32_t offset; /* 0 if this release has no such field */
+    } fields[FIELD_COUNT];
+};
+
+/* The object that a JavaThread's member refers to, directly or through a handle. */
+uintptr_t heap_thread_object(const struct heap *heap, uintptr_t member);
+
+/* The address of a field, or 0 if the object has none. */
+uintptr_t heap_field_address(struct heap *heap, uintptr_t object, enum heap_field field);
+
+uintptr_t heap_reference(struct heap *heap, uintptr_t object, enum heap_field field);
+
+/* The size of an object's header and fields. */
+size_t heap_instance_size(const struct heap *heap, uintptr_t object);
+
+/* Copies what fits of a String, in the JVM's modified UTF-8. Returns false if it is unreadable. */
+bool heap_string(struct heap *heap, uintptr_t string, char *text, size_t capacity, size_t *length);

@@ -1,0 +1,142 @@
+#include "hotspot/method.h"
+
+#include "hotspot/stream.h"
+#include "sys/mix.h"
+
+#define ACCESS_NATIVE 0x100
+#define HAS_LINE_TABLE 1
+
+static uintptr_t follow(uintptr_t object, intptr_t offset)
+{
+    uintptr_t pointer = object ? peek_u64(object + offset) : 0;
+    return jvm_is_pointer(pointer) ? pointer : 0;
+}
+
+uintptr_t pool_symbol(const struct jvm *jvm, uintptr_t pool, uint32_t index)
+{
+    return index ? follow(pool, jvm->pool.size + (intptr_t)(index * sizeof(uintptr_t))) : 0;
+}
+
+static struct wire_string symbol_text(const struct jvm *jvm, uintptr_t symbol)
+{
+    if (!symbol)
+        return (struct wire_string){0};
+    return (struct wire_string){symbol + jvm->symbol.body, peek_u16(symbol + jvm->symbol.length)};
+}
+
+bool symbol_equals(const struct jvm *jvm, uintptr_t symbol, const char *string)
+{
+    struct wire_string text = symbol_text(jvm, symbol);
+    for (size_t i = 0; i < text.length; i++) {
+        if (string[i] == '\0' || peek_u8(text.address + i) != (uint8_t)string[i])
+            return false;
+    }
+    return string[text.length] == '\0';
+}
+
+bool method_read(const struct jvm *jvm, uintptr_t address, struct method *method)
+{
+    if (!jvm_is_pointer(address))
+        return false;
+    uintptr_t constant_part = follow(address, jvm->method.constant_part);
+    uintptr_t pool = follow(constant_part, jvm->method.constants);
+    uintptr_t holder = follow(pool, jvm->pool.holder);
+    if (!holder)
+        return false;
+
+    *method = (struct method){
+        .address = address,
+        .constant_part = constant_part,
+        .pool = pool,
+        .holder = holder,
+        .class_name = follow(holder, jvm->klass.name),
+        .name = pool_symbol(jvm, pool, peek_u16(constant_part + jvm->method.name_index)),
+        .signature = pool_symbol(jvm, pool, peek_u16(constant_part + jvm->method.signature_index)),
+        .bytecodes = constant_part + jvm->method.constant_size,
+        .bytecode_size = peek_u16(constant_part + jvm->method.code_size),
+    };
+    return method->class_name && method->name && method->signature &&
+           peek_u8(method->signature + jvm->symbol.body) == '(';
+}
+
+/*
+ * An unloaded class leaves its addresses to the next one, so a Symbol is known by its address, its
+ * length and the hash that the JVM gave it.
+ */
+static uint64_t mix_symbol(const struct jvm *jvm, uint64_t key, uintptr_t symbol)
+{
+    /* From JDK 17 a reference count has the word's lower half; before 11 the hash has all of it. */
+    uintptr_t field = symbol + jvm->symbol.identity_hash;
+    bool shares_word = jvm->symbol.identity_hash < jvm->symbol.length;
+    uint64_t hash = peek_u16(shares_word ? field + 2 : field);
+    uint64_t length = peek_u16(symbol + jvm->symbol.length);
+    return mix_word(key + length, symbol ^ hash << 48);
+}
+
+static uintptr_t source_file(const struct jvm *jvm, const struct method *method)
+{
+    if (jvm->pool.source_file_index != ABSENT)
+        return pool_symbol(jvm, method->pool, peek_u16(method->pool + jvm->pool.source_file_index));
+    return pool_symbol(jvm, follow(method->holder, jvm->klass.constants),
+                       peek_u16(method->holder + jvm->klass.source_file_index));
+}
+
+static uint16_t method_id(const struct jvm *jvm, struct wire_writer *writer,
+                          const struct method *method)
+{
+    uint64_t key = mix_symbol(jvm, 0, method->class_name);
+    key = mix_symbol(jvm, key, method->name);
+    key = mix_symbol(jvm, key, method->signature);
+
+    uint16_t id;
+    if (!wire_find(writer, key, &id)) {
+        struct wire_string strings[WIRE_DEFINITION_STRINGS] = {
+            symbol_text(jvm, method->class_name),
+            symbol_text(jvm, method->name),
+            symbol_text(jvm, method->signature),
+            symbol_text(jvm, source_file(jvm, method)),
+        };
+        wire_define(writer, key, WIRE_RECORD_METHOD, 0, strings);
+    }
+    return id;
+}
+
+/* The table is not sorted: the entry that starts closest before `bci` holds the line. */
+static uint16_t line_at(const struct jvm *jvm, const struct method *method, uint32_t bci)
+{
+    enum {
+        LONG_ENTRY = 255,
+        LINE_BITS = 3,
+        MAX_ENTRIES = 65536
+    };
+    if (!(peek_u8(method->constant_part + jvm->method.flags) & HAS_LINE_TABLE))
+        return 0;
+
+    uintptr_t position = method->bytecodes + method->bytecode_size;
+    uint32_t entry_bci = 0, entry_line = 0, best_bci = 0, best_line = 0;
+    for (int count = 0; count < MAX_ENTRIES; count++) {
+        uint8_t byte = peek_u8(position++);
+        if (byte == 0)
+            break;
+        entry_bci += byte == LONG_ENTRY ? stream_signed(jvm, &position) : byte >> LINE_BITS;
+        entry_line += byte == LONG_ENTRY ? stream_signed(jvm, &position) : byte % (1 << LINE_BITS);
+        if (entry_bci == bci)
+            return entry_line;
+        if (entry_bci < bci && entry_bci >= best_bci) {
+            best_bci = entry_bci;
+            best_line = entry_line;
+        }
+    }
+    return best_line;
+}
+
+uint64_t method_frame(const struct jvm *jvm, struct wire_writer *writer,
+                      const struct method *method, enum wire_frame_kind kind, uint32_t bci)
+{
+    uint16_t id = method_id(jvm, writer, method);
+    if (peek_u16(method->address + jvm->method.access_flags) & ACCESS_NATIVE)
+        return wire_java_frame(WIRE_FRAME_JAVA_NATIVE, id, 0, 0);
+    if (bci >= method->bytecode_size)
+        bci = 0;
+    return wire_java_frame(kind, id, line_at(jvm, method, bci), bci);
+}

@@ -1,0 +1,105 @@
+#include "hotspot/thread.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "sys/peek.h"
+
+#define KEYS_TO_TRY 128
+#define NO_KEY (-1)
+#define MAX_THREADS (1 << 20)
+#define MAX_STACK_SIZE (1ULL << 36)
+
+/* HotSpot keeps the current Thread under a pthread key, but does not export which. */
+static _Atomic int thread_key = NO_KEY;
+
+static bool owns_stack(const struct jvm *jvm, uintptr_t thread, uintptr_t sp)
+{
+    if (!jvm_is_pointer(thread))
+        return false;
+    uintptr_t base = peek_u64(thread + jvm->thread.stack_base);
+    uintptr_t size = peek_u64(thread + jvm->thread.stack_size);
+    return size < MAX_STACK_SIZE && sp < base && base - sp <= size;
+}
+
+static uintptr_t current_thread(const struct jvm *jvm, uintptr_t sp)
+{
+    for (int key = 0; thread_key == NO_KEY && key < KEYS_TO_TRY; key++) {
+        if (owns_stack(jvm, (uintptr_t)pthread_getspecific(key), sp))
+            thread_key = key;
+    }
+    return thread_key == NO_KEY ? 0 : (uintptr_t)pthread_getspecific(thread_key);
+}
+
+static bool is_listed(const struct jvm *jvm, uintptr_t thread)
+{
+    if (jvm->thread.next != ABSENT) {
+        uintptr_t listed = peek_u64(jvm->thread.first);
+        for (int count = 0; jvm_is_pointer(listed) && listed != thread && count < MAX_THREADS;
+             count++)
+            listed = peek_u64(listed + jvm->thread.next);
+        return listed == thread;
+    }
+
+    uintptr_t list = peek_u64(jvm->thread.list);
+    if (!list)
+        return false;
+    uintptr_t threads = peek_u64(list + jvm->thread.list_threads);
+    uint32_t length = peek_u32(list + jvm->thread.list_length);
+    if (length > MAX_THREADS)
+        return false;
+    /* New threads are at the end. A null entry means that the list was freed under us. */
+    for (uint32_t i = length; i-- > 0;) {
+        uintptr_t listed = peek_u64(threads + i * sizeof(uintptr_t));
+        if (listed == thread || !listed)
+            return listed == thread;
+    }
+    return false;
+}
+
+static void read_java_name(struct jvm_thread *thread, struct heap *heap)
+{
+    uintptr_t object = heap_thread_object(heap, thread->address + heap->jvm->thread.object);
+    uintptr_t id = heap_field_address(heap, object, FIELD_THREAD_ID);
+    if (id && heap_string(heap, heap_reference(heap, object, FIELD_THREAD_NAME), thread->name,
+                          sizeof(thread->name), &thread->name_length))
+        thread->java_id = peek_u64(id);
+}
+
+/* JDK 8 gives the kernel no names. Not every other thread is a NamedThread, so check the text. */
+static void read_internal_name(struct jvm_thread *thread, const struct jvm *jvm)
+{
+    const size_t shortest_name = 4;
+    uintptr_t name = peek_u64(thread->address + jvm->thread.name);
+    if (jvm->version != 8 || !jvm_is_pointer(name))
+        return;
+    size_t length = peek_string(thread->name, sizeof(thread->name), name);
+    for (size_t i = 0; i < length; i++) {
+        if (thread->name[i] < ' ' || thread->name[i] > '~')
+            length = 0;
+    }
+    thread->name_length = length >= shortest_name ? length : 0;
+}
+
+void jvm_thread_refresh(struct jvm_thread *thread, struct heap *heap, uintptr_t sp)
+{
+    const struct jvm *jvm = heap->jvm;
+    uintptr_t address = current_thread(jvm, sp);
+    if (address != thread->address) {
+        thread->address = address;
+        thread->is_java = false;
+        thread->lookups = 0;
+    }
+    if (!address)
+        return;
+
+    /* A thread joins the list a little after it starts; a collector's thread never does. */
+    thread->lookups++;
+    if (!thread->is_java && __builtin_popcount(thread->lookups) == 1) {
+        thread->is_java = is_listed(jvm, address);
+        if (!thread->is_java)
+            read_internal_name(thread, jvm);
+    }
+    if (thread->is_java)
+        read_java_name(thread, heap);
+}

@@ -1,0 +1,19 @@
+/* The JVM's view of the thread that is running. */
+#pragma once
+
+#include "hotspot/heap.h"
+
+#define THREAD_NAME_CAPACITY 160
+
+/* Kept for each thread between samples. Zeroed, it knows nothing. */
+struct jvm_thread {
+    uintptr_t address; /* of its Thread, or 0 */
+    bool is_java;      /* a JavaThread, as compiler threads are too */
+    uint32_t lookups;
+    uint64_t java_id;
+    size_t name_length; /* 0 if the JVM has no better name than the kernel's */
+    char name[THREAD_NAME_CAPACITY];
+};
+
+/* Brings `thread` up to date. `sp` is the thread's interrupted stack pointer. */
+void jvm_thread_refresh(struct jvm_thread *thread, struct heap *heap, uintptr_t sp);

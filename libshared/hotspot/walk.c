@@ -1,0 +1,223 @@
+#include "hotspot/walk.h"
+
+#include "hotspot/continuation.h"
+#include "hotspot/frame.h"
+#include "hotspot/method.h"
+#include "hotspot/recover.h"
+#include "sys/peek.h"
+
+#define MAX_RECOVERIES 16
+#define MAX_UNPACKED_FRAMES 1024
+
+/* Byte offsets from the call stub's fp. */
+#define ENTRY_WRAPPER (-6 * WORD)
+#define ENTRY_SAVED_REGISTERS (-7 * WORD)
+
+static struct anchor read_anchor(uintptr_t address)
+{
+    return (struct anchor){peek_u64(address), peek_u64(address + WORD),
+                           peek_u64(address + 2 * WORD)};
+}
+
+void java_walk_begin(struct java_walker *walker, uintptr_t java_thread)
+{
+    const struct jvm *jvm = walker->jvm;
+    code_cache_read(&walker->code, jvm);
+    walker->thread = java_thread;
+    walker->stack_end = java_thread ? peek_u64(java_thread + jvm->thread.stack_base) : UINTPTR_MAX;
+    walker->anchor =
+        java_thread ? read_anchor(java_thread + jvm->thread.anchor) : (struct anchor){0};
+    walker->unpacking = java_thread ? peek_u64(java_thread + jvm->thread.deoptimizing) : 0;
+}
+
+static bool is_on_stack(const struct java_walker *walker, uintptr_t address, uintptr_t lowest)
+{
+    return address % WORD == 0 && address >= lowest && address < walker->stack_end;
+}
+
+/* The call stub saved the native caller's registers, and its wrapper the anchor before. */
+static enum java_outcome leave_entry_frame(struct java_walker *walker, struct frame frame,
+                                           struct registers *registers)
+{
+    static const enum register_number SAVED[] = {REGISTER_RBX, REGISTER_R12, REGISTER_R13,
+                                                 REGISTER_R14, REGISTER_R15};
+    if (!is_on_stack(walker, frame.fp, frame.sp))
+        return JAVA_LOST;
+    uintptr_t wrapper = peek_u64(frame.fp + ENTRY_WRAPPER);
+    if (!is_on_stack(walker, wrapper, frame.fp))
+        return JAVA_LOST;
+    walker->anchor = read_anchor(wrapper + walker->jvm->thread.wrapper_anchor);
+    if (walker->anchor.sp && !is_on_stack(walker, walker->anchor.sp, wrapper))
+        return JAVA_LOST;
+
+    *registers = frame_registers(frame_sized_caller((struct frame){.sp = frame.fp}, 2 * WORD));
+    for (size_t i = 0; i < sizeof(SAVED) / sizeof(SAVED[0]); i++)
+        registers_set(registers, SAVED[i], peek_u64(frame.fp + ENTRY_SAVED_REGISTERS - i * WORD));
+    return walker->anchor.sp ? JAVA_CALLED_BY_NATIVE : JAVA_ROOT;
+}
+
+enum step {
+    STEP_TAKEN,
+    STEP_NEEDS_RECOVERY,
+    STEP_FAILED,
+};
+
+static enum step step_interpreted(struct java_walker *walker, struct frame *frame)
+{
+    uintptr_t fp = frame->fp;
+    if (!is_on_stack(walker, fp, frame->sp) || !frame_push_interpreted(walker, fp))
+        return STEP_FAILED;
+    *frame = (struct frame){peek_u64(fp + FRAME_RETURN_ADDRESS), peek_u64(fp + FRAME_SENDER_SP),
+                            peek_u64(fp)};
+    return STEP_TAKEN;
+}
+
+static enum step step_stub(struct java_walker *walker, struct frame *frame, bool is_anchored)
+{
+    if (continuation_is_barrier(walker, frame->pc))
+        return continuation_walk(walker, frame) ? STEP_TAKEN : STEP_FAILED;
+    uintptr_t blob = code_cache_find_blob(&walker->code, frame->pc);
+    if (!blob || blob_is_method(walker->jvm, blob))
+        return STEP_FAILED;
+    uint32_t size = blob_frame_size(walker->jvm, blob);
+    if (!is_anchored || size == 0)
+        return STEP_NEEDS_RECOVERY;
+    *frame = frame_sized_caller(*frame, size);
+    return frame_push_stub(walker, blob, 0) ? STEP_TAKEN : STEP_FAILED;
+}
+
+/* `is_anchored` is for the frame that an anchor describes, which the JVM vouches for. */
+static enum step step_whole(struct java_walker *walker, struct frame *frame, bool is_anchored)
+{
+    if (code_cache_is_interpreter(&walker->code, frame->pc))
+        return step_interpreted(walker, frame);
+    const struct site *site = frame_return_site(walker, *frame);
+    if (!site)
+        return step_stub(walker, frame, is_anchored);
+    if (!site->is_safepoint && !is_anchored)
+        return STEP_NEEDS_RECOVERY;
+    *frame = frame_sized_caller(*frame, site->frame_size);
+    return site_push(&walker->sites, site, walker->writer) ? STEP_TAKEN : STEP_FAILED;
+}
+
+/* Steps until the call stub, or a frame that is not whole. */
+static enum step walk_whole_frames(struct java_walker *walker, struct frame *frame,
+                                   bool is_anchored)
+{
+    for (; frame->pc != walker->code.call_stub_return; is_anchored = false) {
+        uintptr_t sp = frame->sp;
+        enum step step = step_whole(walker, frame, is_anchored);
+        if (step != STEP_TAKEN)
+            return step;
+        if (!is_on_stack(walker, frame->sp, sp + WORD))
+            return STEP_FAILED;
+    }
+    return STEP_TAKEN;
+}
+
+/* A return address into the interpreter may come from a helper that it called between frames. */
+static bool may_be_whole(const struct java_walker *walker, const struct registers *registers)
+{
+    return !registers->interrupted &&
+           !code_cache_is_interpreter(&walker->code, registers->value[REGISTER_PC]);
+}
+
+static enum java_outcome walk_run(struct java_walker *walker, struct registers *registers,
+                                  bool is_whole, bool is_anchored)
+{
+    /* Whole frames show that a walk is on track, so only recoveries in a row are limited. */
+    for (int recoveries = 0; recoveries < MAX_RECOVERIES; recoveries++, is_anchored = false) {
+        struct frame frame = {registers->value[REGISTER_PC], registers->value[REGISTER_SP],
+                              registers->value[REGISTER_FP]};
+        if (!code_cache_contains(&walker->code, frame.pc))
+            return is_whole ? JAVA_LOST : JAVA_CALLED_BY_NATIVE;
+
+        if (is_whole || may_be_whole(walker, registers)) {
+            enum step step = walk_whole_frames(walker, &frame, is_anchored);
+            if (step != STEP_NEEDS_RECOVERY)
+                return step == STEP_TAKEN ? leave_entry_frame(walker, frame, registers) : JAVA_LOST;
+            if (frame.sp != registers->value[REGISTER_SP]) {
+                *registers = frame_registers(frame);
+                recoveries = 0;
+            }
+        }
+
+        enum recovery recovery = recover_frame(walker, registers);
+        if (recovery == RECOVERY_FAILED)
+            break;
+        is_whole = recovery == RECOVERY_WHOLE_CALLER;
+    }
+    return JAVA_LOST;
+}
+
+/* The stack is being rebuilt, but the JVM has listed the frames that it will hold, and their
+ * caller. */
+static enum java_outcome walk_unpacking(struct java_walker *walker, struct registers *registers)
+{
+    const struct jvm *jvm = walker->jvm;
+    uintptr_t array = walker->unpacking;
+    walker->unpacking = 0;
+
+    uint32_t count = peek_u32(array + jvm->unpacking.count);
+    uintptr_t element = array + jvm->unpacking.size - jvm->unpacking.element_size;
+    if (count == 0 || count > MAX_UNPACKED_FRAMES)
+        return JAVA_LOST;
+    for (; count > 0; count--, element += jvm->unpacking.element_size) {
+        struct method method;
+        uint32_t bci = peek_u32(element + jvm->unpacking.element_bci);
+        if (!method_read(jvm, peek_u64(element + jvm->unpacking.element_method), &method) ||
+            !wire_push(walker->writer,
+                       method_frame(jvm, walker->writer, &method, WIRE_FRAME_INTERPRETED, bci)))
+            return JAVA_LOST;
+    }
+
+    /* A `frame` begins with its sp and pc, and ends with its fp and unextended sp. */
+    uintptr_t caller = array + jvm->unpacking.caller;
+    uintptr_t caller_end = caller + jvm->unpacking.frame_size;
+    *registers = frame_registers((struct frame){
+        peek_u64(caller + WORD), peek_u64(caller_end - WORD), peek_u64(caller_end - 2 * WORD)});
+    return walk_run(walker, registers, true, false);
+}
+
+enum java_outcome java_walk_from_anchor(struct java_walker *walker, struct registers *registers)
+{
+    struct anchor anchor = walker->anchor;
+    walker->anchor = (struct anchor){0};
+    if (walker->unpacking)
+        return walk_unpacking(walker, registers);
+    uintptr_t pc = anchor.pc ? anchor.pc : peek_u64(anchor.sp - WORD);
+    *registers = frame_registers((struct frame){pc, anchor.sp, anchor.fp});
+    return walk_run(walker, registers, true, true);
+}
+
+/* The JVM's own code and native libraries call stubs too, while the anchor stays set. */
+static bool leave_stub_for_native(struct java_walker *walker, struct registers *registers)
+{
+    uintptr_t pc = registers->value[REGISTER_PC];
+    uintptr_t blob = code_cache_find_blob(&walker->code, pc);
+    if (registers->value[REGISTER_SP] >= walker->anchor.sp || !blob ||
+        blob_is_method(walker->jvm, blob) || code_cache_is_interpreter(&walker->code, pc))
+        return false;
+
+    struct registers caller = *registers;
+    uint32_t depth = walker->writer->depth;
+    if (recover_frame(walker, &caller) != RECOVERY_FAILED &&
+        !code_cache_contains(&walker->code, caller.value[REGISTER_PC])) {
+        *registers = caller;
+        return true;
+    }
+    walker->writer->depth = depth;
+    return false;
+}
+
+enum java_outcome java_walk_from(struct java_walker *walker, struct registers *registers)
+{
+    if (walker->anchor.sp && leave_stub_for_native(walker, registers))
+        return JAVA_CALLED_BY_NATIVE;
+    /* An anchor without a pc counts on a return address, which is not there before the call. */
+    bool is_anchored = walker->anchor.sp && (walker->anchor.pc || !registers->interrupted);
+    if (is_anchored || walker->unpacking)
+        return java_walk_from_anchor(walker, registers);
+    walker->anchor = (struct anchor){0};
+    return walk_run(walker, registers, false, false);
+}
