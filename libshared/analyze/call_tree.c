@@ -206,3 +206,25 @@ void call_tree_release(struct call_tree *tree)
     free(tree->nodes);
     free(tree->node_of_stack);
 }
+
+static int compare_own_costs(const void *left, const void *right, void *tree)
+{
+    uint32_t one = *(const uint32_t *)left;
+    uint32_t other = *(const uint32_t *)right;
+    const struct call_node *nodes = ((const struct call_tree *)tree)->nodes;
+    if (nodes[one].self != nodes[other].self)
+        return nodes[one].self > nodes[other].self ? -1 : 1;
+    return one < other ? -1 : 1;
+}
+
+uint32_t *call_tree_heaviest_stacks(const struct call_tree *tree, size_t *count)
+{
+    uint32_t *leaves = memory_allocate(tree->count, sizeof(*leaves));
+    *count = 0;
+    for (uint32_t node = 1; node < tree->count; node++) {
+        if (tree->nodes[node].self > 0)
+            leaves[(*count)++] = node;
+    }
+    qsort_r(leaves, *count, sizeof(*leaves), compare_own_costs, (void *)tree);
+    return leaves;
+}

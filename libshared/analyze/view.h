@@ -7,7 +7,16 @@
  */
 #pragma once
 
+#include "analyze/traits.h"
+#include "base/string_list.h"
 #include "model/profile.h"
+
+enum frame_role {
+    ROLE_CODE,
+    ROLE_GROUP,   /* a root that the user asked for: a time, a thread, a category */
+    ROLE_COMMAND, /* the root that names the process */
+    ROLE_CLASS,   /* the leaf that names what was allocated or locked */
+};
 
 struct view_row {
     stack_id stack; /* never STACK_NONE */
@@ -15,6 +24,15 @@ struct view_row {
     double samples;
     double weight;   /* in the event's unit */
     double baseline; /* the earlier amount, in a comparison */
+};
+
+/* Parts of an event's amount. */
+struct view_quality {
+    double incomplete;
+    double truncated;
+    double without_stack;
+    double unnamed; /* in a function that has no symbol */
+    double by_category[CATEGORY_COUNT];
 };
 
 struct view_event {
@@ -28,6 +46,14 @@ struct view_event {
     double samples; /* the sums of the rows */
     double weight;
     double baseline;
+    double amount_before_callers; /* the amount shown, with what --callers left out */
+    struct view_quality quality;
+};
+
+struct view_pauses {
+    double count;
+    double total_ns;
+    double longest_ns;
 };
 
 /* What the user asked of a writer, beyond the content. */
@@ -36,6 +62,14 @@ struct view_style {
     const char *highlight; /* a regular expression, known to compile; or NULL */
     double minimum_width;  /* percent; negative leaves it to the writer */
     bool inverted;         /* the root is at the top */
+
+    /* For tables and trees. A negative number leaves it to the writer. */
+    int64_t top; /* 0 is all */
+    double percent_limit;
+    const char *sort;
+    const char *children; /* "yes", "no" or NULL */
+    const char *annotate;
+    struct string_list source_paths;
 };
 
 struct view {
@@ -48,6 +82,13 @@ struct view {
     size_t event_count;
     string_id *frame_names; /* by frame id; see view_frame_name() */
     bool is_reversed;       /* the stacks already run from the leaf to the root */
+    bool is_sliced;
+    const uint8_t *frame_roles; /* enum frame_role, by frame id */
+    int64_t start_ns;           /* of the selected time; equal when it is not known */
+    int64_t end_ns;
+    struct view_pauses pauses;   /* of the garbage collector */
+    const struct census *census; /* what the input holds, selected or not */
+    event_type_id chosen_type;
     struct view_style style;
 };
 

@@ -81,8 +81,8 @@ static void print_scdoc_entry(const struct tool_spec *tool, const struct option_
         printf(" ");
         print_escaped(spec->details, "\\*_");
     }
-    if (spec->choices)
-        printf(" Values: %s.", spec->choices);
+    if (options_choices(spec))
+        printf(" Values: %s.", options_choices(spec));
     printf("\n\n");
 }
 
@@ -92,8 +92,8 @@ static void print_bash_case(const struct tool_spec *tool, const struct option_sp
     if (!spec->argument)
         return;
     printf(spec->letter ? "    --%s | -%c) " : "    --%s) ", spec->name, spec->letter);
-    if (spec->choices)
-        printf("words='%s' ;;\n", spec->choices);
+    if (options_choices(spec))
+        printf("words='%s' ;;\n", options_choices(spec));
     else
         printf(takes_path(spec) ? "return ;;\n" : "compopt +o default && return ;;\n");
 }
@@ -124,8 +124,8 @@ static void print_zsh_entry(const struct tool_spec *tool, const struct option_sp
     printf(spec->letter ? "{--%s,-%c}\"[" : "--%s\"[", spec->name, spec->letter);
     print_escaped(spec->summary, "[]\"$`");
     printf("]");
-    if (spec->choices)
-        printf(":%s:(%s)", spec->argument, spec->choices);
+    if (options_choices(spec))
+        printf(":%s:(%s)", spec->argument, options_choices(spec));
     else if (spec->argument)
         printf(":%s:%s", spec->argument, takes_path(spec) ? "_files" : " ");
     printf("\" \\\n");
@@ -145,8 +145,8 @@ static void print_fish_entry(const struct tool_spec *tool, const struct option_s
         printf(" -s %c", spec->letter);
     if (spec->argument)
         printf(takes_path(spec) ? " -r" : " -x");
-    if (spec->choices)
-        printf(" -a '%s'", spec->choices);
+    if (options_choices(spec))
+        printf(" -a '%s'", options_choices(spec));
     printf(" -d '");
     print_escaped(spec->summary, "\\'");
     printf("'\n");

@@ -54,10 +54,9 @@ struct found_option {
     void *value;
 };
 
-void string_list_add(struct string_list *list, const char *item)
+const char *options_choices(const struct option_spec *spec)
 {
-    list->items = memory_reserve(list->items, &list->capacity, list->count + 2, sizeof(item));
-    list->items[list->count++] = item;
+    return spec->list_choices ? spec->list_choices() : spec->choices;
 }
 
 const struct option_group *options_group(const struct tool_spec *tool, size_t index)
@@ -87,19 +86,19 @@ static struct found_option find_option(struct parser *parser, struct text name, 
 
 static struct error *check_choice(const struct option_spec *spec, const char *argument)
 {
-    for (struct text rest = text_of(spec->choices); rest.length > 0;) {
+    for (struct text rest = text_of(options_choices(spec)); rest.length > 0;) {
         if (text_equals(text_split(&rest, ' '), argument))
             return NULL;
     }
     if (spec->letter == 'f' && strpbrk(argument, "./"))
         return error_create("'%s' is not a format; did you mean -o %s?", argument, argument);
-    return error_create("'%s' is not one of: %s", argument, spec->choices);
+    return error_create("'%s' is not one of: %s", argument, options_choices(spec));
 }
 
 static struct error *store_value(struct found_option option, const char *argument)
 {
     const struct option_spec *spec = option.spec;
-    struct error *error = spec->choices ? check_choice(spec, argument) : NULL;
+    struct error *error = options_choices(spec) ? check_choice(spec, argument) : NULL;
     if (error)
         return error;
     switch (spec->kind) {
@@ -110,7 +109,7 @@ static struct error *store_value(struct found_option option, const char *argumen
         *(const char **)option.value = spec->implied ? spec->implied : argument;
         break;
     case OPTION_LIST:
-        string_list_add(option.value, argument);
+        string_list_add(option.value, spec->implied ? spec->implied : argument);
         break;
     case OPTION_COUNT:
         return units_parse_count(argument, option.value);
@@ -228,7 +227,7 @@ void options_parse(const struct tool_spec *tool, char **arguments, void *setting
     struct error *error = take_words(&parser, arguments + 1, operands);
     if (!error && parser.standard.config)
         error = config_read(parser.standard.config, tool->name, take_setting, &parser);
-    free(parser.given.items);
+    string_list_release(&parser.given);
     if (error)
         exit(options_conclude(tool, error));
     answer_questions(tool, &parser.standard);

@@ -9,18 +9,11 @@
 #include <stdint.h>
 
 #include "base/error.h"
-
-struct string_list {
-    const char **items;
-    size_t count;
-    size_t capacity;
-};
-
-void string_list_add(struct string_list *list, const char *item);
+#include "base/string_list.h"
 
 enum option_kind {
     OPTION_FLAG,    /* bool */
-    OPTION_TEXT,    /* const char *; an option without an argument stores its `implied` value */
+    OPTION_TEXT,    /* const char * */
     OPTION_LIST,    /* struct string_list; may be repeated */
     OPTION_COUNT,   /* int64_t */
     OPTION_TIME,    /* int64_t nanoseconds */
@@ -34,9 +27,10 @@ struct option_spec {
     size_t offset;        /* of the value in the group's struct */
     const char *argument; /* its name in help; "FILE", "PATH" and "DIR" complete as such */
     const char *summary;
-    const char *details; /* for the man page */
-    const char *choices; /* the values allowed, separated by spaces */
-    const char *implied;
+    const char *details;               /* for the man page */
+    const char *choices;               /* the values allowed, separated by spaces */
+    const char *(*list_choices)(void); /* instead, when another table holds them */
+    const char *implied;  /* the value of a text or list option that takes no argument */
     int64_t bare_unit_ns; /* OPTION_TIME: the unit of a number that has none */
     bool is_common;       /* listed by --help, and not only by --help-all */
 };
@@ -74,3 +68,6 @@ extern const struct option_group STANDARD_OPTIONS;
 
 /* Returns the tool's groups and then the standard one, by index, and NULL after them. */
 const struct option_group *options_group(const struct tool_spec *tool, size_t index);
+
+/* Returns NULL if any value is allowed. */
+const char *options_choices(const struct option_spec *spec);

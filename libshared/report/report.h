@@ -1,16 +1,8 @@
 /* From events to finished outputs: the one path that prof-report and the recorders share. */
 #pragma once
 
-#include "cli/options.h"
 #include "model/event.h"
-
-/* -o and -f, and what shapes a view. */
-struct report_options {
-    struct string_list outputs;
-    const char *format;
-    const char *title;
-    bool threads;
-};
+#include "report/options.h"
 
 struct report;
 
@@ -23,6 +15,12 @@ struct error *report_create(struct profile *profile, const struct report_options
                             const char *default_format, struct report **report);
 
 struct event_sink *report_sink(struct report *report);
+
+/* Says that the events to come are from another file. */
+void report_begin_input(struct report *report);
+
+/* For --follow: writes the views of the events so far, over the last on a terminal. */
+struct error *report_refresh(struct report *report);
 
 /* Makes the streamed outputs, such as JFR, readable up to here, under their final names. */
 struct error *report_flush(struct report *report);

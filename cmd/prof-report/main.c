@@ -1,0 +1,107 @@
+/* prof-report: reads profiles, selects from them, and writes a view or another format. */
+
+#include <unistd.h>
+
+#include "base/message.h"
+#include "follow.h"
+#include "formats/readers.h"
+#include "report/report.h"
+
+#define DEFAULT_INPUT "prof.jfr"
+
+struct settings {
+    struct report_options report;
+    struct string_list inputs;
+    const char *symbol_path;
+    bool is_strict;
+};
+
+static const struct option_spec INPUT_OPTIONS[] = {
+    {"input", 'i', OPTION_LIST, offsetof(struct settings, inputs), "FILE",
+     .summary = "read this file, as if it were an operand"},
+    {"symbols", 0, OPTION_TEXT, offsetof(struct settings, symbol_path), "PATH",
+     "name native frames from this binary, debug file or folder",
+     .details = "A file whose build-id differs from the recorded one is not used."},
+    {"follow", 0, OPTION_FLAG, offsetof(struct settings, report.is_live),
+     .summary = "show the report live while a recording or a pipe grows",
+     .details = "It is redrawn at most once a second, until the input ends or Ctrl-C."},
+    {"strict", 0, OPTION_FLAG, offsetof(struct settings, is_strict),
+     .summary = "fail if any part of the input is damaged"},
+    {0},
+};
+
+static const struct option_group GROUPS[] = {
+    {"Output", REPORT_OUTPUT_OPTIONS, offsetof(struct settings, report)},
+    {"Input", INPUT_OPTIONS, 0},
+    {"Selection", REPORT_SELECTION_OPTIONS, offsetof(struct settings, report)},
+    {"Stacks and graphs", REPORT_VIEW_OPTIONS, offsetof(struct settings, report)},
+    {"Names", REPORT_NAMING_OPTIONS, offsetof(struct settings, report)},
+    {"Tables and trees", REPORT_TABLE_OPTIONS, offsetof(struct settings, report)},
+    {0},
+};
+
+static const struct tool_spec TOOL = {
+    .name = "prof-report",
+    .usage = "[OPTION...] [FILE...]",
+    .summary = "Show or convert profiles: JFR, perf, pprof or collapsed stacks. Files merge.",
+    .examples = "  prof-report app.jfr\n"
+                "  prof-report -e alloc -o alloc.html app.jfr\n"
+                "  prof-report -f collapsed app.jfr | grep Json | prof-report -o json.html\n"
+                "  perf record -g -o - ./app | prof-report --callers malloc\n",
+    .groups = GROUPS,
+    .failure_status = 2,
+};
+
+static struct error *check_inputs(struct settings *settings)
+{
+    if (settings->inputs.count > 1 && settings->report.is_live)
+        return error_create("--follow takes one input");
+    if (settings->symbol_path && access(settings->symbol_path, R_OK) < 0)
+        return error_create("--symbols: cannot read %s", settings->symbol_path);
+    if (settings->inputs.count > 0)
+        return NULL;
+    if (isatty(STDIN_FILENO) && access(DEFAULT_INPUT, F_OK) < 0)
+        return error_create("no input: give a file or a pipe; see --help");
+    string_list_add(&settings->inputs, isatty(STDIN_FILENO) ? DEFAULT_INPUT : "-");
+    return NULL;
+}
+
+static struct error *read_input(const struct settings *settings, const char *path,
+                                struct profile *profile, struct report *report)
+{
+    struct read_request request = {
+        .profile = profile,
+        .sink = report_sink(report),
+        .symbol_path = settings->symbol_path,
+    };
+    struct error *error = input_open(path, &request.input);
+    if (error)
+        return error;
+    report_begin_input(report);
+    error = settings->report.is_live ? follow_read(&request, report) : readers_read(&request);
+    input_close(request.input);
+    if (!error && settings->is_strict && message_saw_damage())
+        error = error_create("the input is damaged, and --strict is given");
+    return error;
+}
+
+int main(int argument_count, char **arguments)
+{
+    (void)argument_count;
+    static struct settings settings;
+    options_parse(&TOOL, arguments, &settings, &settings.inputs);
+
+    struct profile *profile = profile_create();
+    struct report *report = NULL;
+    struct error *error = check_inputs(&settings);
+    if (!error)
+        error = report_create(profile, &settings.report, "text", &report);
+    for (size_t i = 0; i < settings.inputs.count && !error; i++)
+        error = read_input(&settings, settings.inputs.items[i], profile, report);
+    if (!error)
+        error = report_finish(report);
+
+    report_destroy(report);
+    profile_destroy(profile);
+    return options_conclude(&TOOL, error);
+}

@@ -1,0 +1,39 @@
+/* Sums events that differ only in time, so that memory follows the distinct stacks. */
+#pragma once
+
+#include "analyze/census.h"
+
+#define SLICE_NONE INT32_MIN
+
+struct aggregate_key {
+    event_type_id type;
+    thread_id thread;
+    stack_id stack;
+    string_id class_name;
+    int32_t slice; /* the index of the window, from the start of the input */
+};
+
+struct aggregate_sum {
+    double samples;
+    double weight;
+    double baseline;
+};
+
+struct aggregate {
+    struct event_sink sink;
+    const struct census *census;
+    int64_t slice_ns;
+    struct record_table keys;   /* id 0 is not used */
+    struct aggregate_sum *sums; /* by key id */
+    size_t sum_capacity;
+    uint64_t longest_pause_ns;
+};
+
+void aggregate_init(struct aggregate *aggregate, const struct census *census, int64_t slice_ns);
+void aggregate_release(struct aggregate *aggregate);
+
+static inline const struct aggregate_key *aggregate_key(const struct aggregate *aggregate,
+                                                        size_t id)
+{
+    return (const struct aggregate_key *)aggregate->keys.records + id;
+}

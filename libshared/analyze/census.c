@@ -1,0 +1,260 @@
+#include "analyze/census.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+
+#define MOST_DESCRIBED 12
+
+static const char *const FAMILY_NAMES[] = {
+    [FAMILY_CPU] = "cpu",
+    [FAMILY_WALL] = "wall",
+    [FAMILY_ALLOC] = "alloc",
+    [FAMILY_LIVE] = "live",
+    [FAMILY_LOCK] = "lock",
+    [FAMILY_NATIVEMEM] = "nativemem",
+    [FAMILY_NATIVELOCK] = "nativelock",
+    [FAMILY_TRACE] = "trace",
+};
+
+static const char *family_name(uint32_t family)
+{
+    return family < ARRAY_LENGTH(FAMILY_NAMES) ? FAMILY_NAMES[family] : NULL;
+}
+
+void census_release(struct census *census)
+{
+    free(census->entries);
+}
+
+/* In and outside a TLAB, or a monitor and a park: each type holds a part of one profile. */
+static bool are_parts_of_one(const struct event_type *one, const struct event_type *other)
+{
+    if (one->unit != other->unit || one->family != other->family)
+        return false;
+    if (one->name == other->name)
+        return true;
+    return (one->family == FAMILY_ALLOC || one->family == FAMILY_LOCK) &&
+           one->flags == other->flags;
+}
+
+static void add_type(struct census *census, event_type_id id)
+{
+    census->entries =
+        memory_reserve(census->entries, &census->capacity, id + 1, sizeof(*census->entries));
+    const struct event_type *type = profile_event_type(census->profile, id);
+    event_type_id leader = id;
+    for (event_type_id other = 1; other < census->capacity && leader == id; other++) {
+        if (census->entries[other].leader == other &&
+            are_parts_of_one(type, profile_event_type(census->profile, other)))
+            leader = other;
+    }
+    census->entries[id].leader = leader;
+}
+
+event_type_id census_leader(const struct census *census, event_type_id type)
+{
+    return type < census->capacity ? census->entries[type].leader : 0;
+}
+
+void census_add(struct census *census, const struct event *event)
+{
+    if (!census_leader(census, event->type))
+        add_type(census, event->type);
+    census->entries[event->type].samples += event->samples;
+
+    uint32_t pid = profile_thread(census->profile, event->thread)->pid;
+    census->has_several_processes |= pid && census->pid && pid != census->pid;
+    census->pid = census->pid ? census->pid : pid;
+
+    if (event->time_ns == TIME_UNKNOWN)
+        return;
+    if (!census->has_times || event->time_ns < census->first_ns)
+        census->first_ns = event->time_ns;
+    if (!census->has_times || event->time_ns > census->last_ns)
+        census->last_ns = event->time_ns;
+    census->has_times = true;
+}
+
+double census_samples(const struct census *census, event_type_id leader)
+{
+    double samples = 0;
+    for (event_type_id type = 1; type < census->capacity; type++) {
+        if (census->entries[type].leader == leader)
+            samples += census->entries[type].samples;
+    }
+    return samples;
+}
+
+static bool is_shown_unasked(const struct event_type *type)
+{
+    return type->family != FAMILY_GC_PAUSE && !(type->flags & EVENT_TYPE_RELEASES);
+}
+
+/* Higher is better; the count of samples breaks ties. */
+static int merit(const struct event_type *type)
+{
+    if (type->flags & EVENT_TYPE_PREFERRED)
+        return 6;
+    bool is_first_choice = !(type->flags & EVENT_TYPE_SECOND_CHOICE);
+    if (type->family == FAMILY_CPU)
+        return 2 + is_first_choice * 2 + (type->unit == UNIT_NANOSECONDS);
+    return 0;
+}
+
+static int compare_leaders(const void *left, const void *right, void *context)
+{
+    const struct census *census = context;
+    event_type_id one = *(const event_type_id *)left;
+    event_type_id other = *(const event_type_id *)right;
+    const struct event_type *one_type = profile_event_type(census->profile, one);
+    const struct event_type *other_type = profile_event_type(census->profile, other);
+    if (merit(one_type) != merit(other_type))
+        return merit(other_type) - merit(one_type);
+    double difference = census_samples(census, other) - census_samples(census, one);
+    return difference != 0 ? (difference > 0) - (difference < 0) : (int)one - (int)other;
+}
+
+static bool represents_family_better(const struct census *census, event_type_id one,
+                                     event_type_id other)
+{
+    const struct event_type *one_type = profile_event_type(census->profile, one);
+    const struct event_type *other_type = profile_event_type(census->profile, other);
+    if ((one_type->flags ^ other_type->flags) & EVENT_TYPE_SECOND_CHOICE)
+        return other_type->flags & EVENT_TYPE_SECOND_CHOICE;
+    if ((one_type->unit == UNIT_COUNT) != (other_type->unit == UNIT_COUNT))
+        return other_type->unit == UNIT_COUNT;
+    return compare_leaders(&one, &other, (void *)census) < 0;
+}
+
+static event_type_id best_of_family(const struct census *census, uint32_t family)
+{
+    event_type_id best = 0;
+    for (event_type_id id = 1; id < census->capacity; id++) {
+        if (census->entries[id].leader != id)
+            continue;
+        const struct event_type *type = profile_event_type(census->profile, id);
+        if (type->family == family && is_shown_unasked(type) &&
+            (!best || represents_family_better(census, id, best)))
+            best = id;
+    }
+    return best;
+}
+
+event_type_id *census_list(const struct census *census)
+{
+    event_type_id *leaders = memory_allocate(census->capacity + 1, sizeof(*leaders));
+    size_t count = 0;
+    for (event_type_id id = 1; id < census->capacity; id++) {
+        if (census->entries[id].leader == id &&
+            is_shown_unasked(profile_event_type(census->profile, id)))
+            leaders[count++] = id;
+    }
+    qsort_r(leaders, count, sizeof(*leaders), compare_leaders, (void *)census);
+    return leaders;
+}
+
+static event_type_id choose_default(const struct census *census)
+{
+    AUTO_FREE event_type_id *leaders = census_list(census);
+    const struct event_type *first = profile_event_type(census->profile, leaders[0]);
+    bool may_have_better = first->family != FAMILY_OTHER && first->flags & EVENT_TYPE_SECOND_CHOICE;
+    return may_have_better ? best_of_family(census, first->family) : leaders[0];
+}
+
+/* "cycles" for "cycles:u" and "cpu_core/cycles/", and "ThreadPark" for "jdk.ThreadPark". */
+static bool is_short_for(const char *name, struct text full)
+{
+    if (text_equals(text_after_last(full, '.'), name))
+        return true;
+    if (text_starts_with(full, "com.oracle.") &&
+        text_equals(text_after(full, strlen("com.oracle.")), name))
+        return true;
+    if (text_starts_with(full, name) && full.length > strlen(name))
+        return strchr(":/", full.data[strlen(name)]) != NULL;
+    text_split(&full, '/');
+    return text_equals(text_split(&full, '/'), name);
+}
+
+static event_type_id find_type(const struct census *census, const char *name, bool may_be_short)
+{
+    event_type_id best = 0;
+    for (event_type_id id = 1; id < census->capacity; id++) {
+        if (!census->entries[id].leader)
+            continue;
+        string_id known = profile_event_type(census->profile, id)->name;
+        struct text full = profile_text(census->profile, known);
+        if ((may_be_short ? is_short_for(name, full) : text_equals(full, name)) &&
+            (!best || census->entries[id].samples > census->entries[best].samples))
+            best = id;
+    }
+    return best;
+}
+
+static event_type_id find_family(const struct census *census, const char *name)
+{
+    if (strcmp(name, "itimer") == 0 || strcmp(name, "ctimer") == 0)
+        return best_of_family(census, FAMILY_CPU);
+    for (uint32_t family = 0; family < ARRAY_LENGTH(FAMILY_NAMES); family++) {
+        if (family_name(family) && strcmp(family_name(family), name) == 0)
+            return best_of_family(census, family);
+    }
+    return 0;
+}
+
+struct event_choice census_choose(const struct census *census, const char *name)
+{
+    if (!name)
+        return (struct event_choice){choose_default(census), 0};
+    event_type_id type = find_type(census, name, false);
+    event_type_id family_leader = type ? 0 : find_family(census, name);
+    if (family_leader)
+        return (struct event_choice){family_leader, 0};
+    type = type ? type : find_type(census, name, true);
+    return (struct event_choice){census_leader(census, type),
+                                 profile_event_type(census->profile, type)->name};
+}
+
+bool census_is_chosen(const struct census *census, struct event_choice choice, event_type_id type)
+{
+    return choice.leader && census_leader(census, type) == choice.leader &&
+           (!choice.only_name ||
+            choice.only_name == profile_event_type(census->profile, type)->name);
+}
+
+const char *census_name(const struct census *census, event_type_id leader)
+{
+    const struct event_type *type = profile_event_type(census->profile, leader);
+    struct text name = profile_text(census->profile, type->name);
+    bool is_jfr_name = text_contains(name, ".");
+    if (is_jfr_name && family_name(type->family) && best_of_family(census, type->family) == leader)
+        return family_name(type->family);
+    return name.data;
+}
+
+size_t census_describe(const struct census *census, event_type_id except, struct buffer *out)
+{
+    AUTO_FREE event_type_id *leaders = census_list(census);
+    size_t count = 0;
+    for (const event_type_id *leader = leaders; *leader; leader++) {
+        if (*leader == except || ++count > MOST_DESCRIBED)
+            continue;
+        buffer_append_format(out, "%s%s (%s)", count > 1 ? ", " : "", census_name(census, *leader),
+                             units_format_count(census_samples(census, *leader)).text);
+    }
+    if (count > MOST_DESCRIBED)
+        buffer_append_format(out, " and %zu more, which -f json lists", count - MOST_DESCRIBED);
+    return count;
+}
+
+bool census_span(const struct census *census, int64_t *start_ns, int64_t *end_ns)
+{
+    const struct profile_facts *facts = &census->profile->facts;
+    bool is_stated = facts->start_ns || facts->end_ns;
+    *start_ns = is_stated || !census->has_times ? facts->start_ns : census->first_ns;
+    *end_ns = is_stated || !census->has_times ? facts->end_ns : census->last_ns;
+    if (census->has_times && census->last_ns > *end_ns)
+        *end_ns = census->last_ns;
+    return census->has_times;
+}

@@ -1,0 +1,101 @@
+#include "analyze/functions.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+static size_t function_key(const struct view *view, frame_id frame)
+{
+    bool is_kernel = profile_frame(view->profile, frame)->type == FRAME_KERNEL;
+    return (size_t)view->frame_names[frame] * 2 + is_kernel;
+}
+
+void function_table_init(struct function_table *table, const struct view *view)
+{
+    *table = (struct function_table){.view = view};
+    table->numbers = memory_allocate(view->profile->strings.count * 2, sizeof(*table->numbers));
+}
+
+void function_table_release(struct function_table *table)
+{
+    free(table->costs);
+    free(table->numbers);
+}
+
+static struct function_cost *cost_of(struct function_table *table, frame_id frame)
+{
+    uint32_t *number = &table->numbers[function_key(table->view, frame)];
+    if (!*number) {
+        table->costs =
+            memory_reserve(table->costs, &table->capacity, table->count + 1, sizeof(*table->costs));
+        table->costs[table->count] = (struct function_cost){.frame = frame};
+        *number = ++table->count;
+    }
+    return &table->costs[*number - 1];
+}
+
+void function_table_fill(struct function_table *table, const struct call_tree *tree, uint32_t root,
+                         enum frame_role role)
+{
+    const struct view *view = table->view;
+    for (; table->count > 0; table->count--)
+        table->numbers[function_key(view, table->costs[table->count - 1].frame)] = 0;
+
+    for (uint32_t index = root + 1; index < tree->nodes[root].end; index++) {
+        const struct call_node *node = &tree->nodes[index];
+        frame_id caller = tree->nodes[node->parent].frame;
+        if (role == ROLE_CODE && view->frame_roles[node->frame] == ROLE_CLASS && caller &&
+            view->frame_roles[caller] == ROLE_CODE)
+            cost_of(table, caller)->self += node->self;
+        if (view->frame_roles[node->frame] != role)
+            continue;
+        struct function_cost *cost = cost_of(table, node->frame);
+        cost->self += node->self;
+        if (index >= cost->counted_until) {
+            cost->total += node->total;
+            cost->counted_until = node->end;
+        }
+    }
+}
+
+struct ordering {
+    const struct view *view;
+    bool by_name;
+    bool by_total;
+};
+
+static int descending(double one, double other)
+{
+    return (one < other) - (one > other);
+}
+
+static int compare_costs(const void *left, const void *right, void *context)
+{
+    const struct function_cost *one = left;
+    const struct function_cost *other = right;
+    const struct ordering *ordering = context;
+    int by_self = descending(one->self, other->self);
+    int by_total = descending(one->total, other->total);
+    int first = ordering->by_total ? by_total : by_self;
+    int order = first ? first : by_self + by_total;
+    if (order && !ordering->by_name)
+        return order;
+    int by_name = text_compare(view_frame_name(ordering->view, one->frame),
+                               view_frame_name(ordering->view, other->frame));
+    return by_name ? by_name : descending(other->frame, one->frame);
+}
+
+void function_table_sort(struct function_table *table, const char *order)
+{
+    struct ordering ordering = {table->view, strcmp(order, "name") == 0,
+                                strcmp(order, "total") == 0};
+    if (table->count > 1)
+        qsort_r(table->costs, table->count, sizeof(*table->costs), compare_costs, &ordering);
+    for (size_t i = 0; i < table->count; i++)
+        table->numbers[function_key(table->view, table->costs[i].frame)] = i + 1;
+}
+
+ptrdiff_t function_table_find(const struct function_table *table, frame_id frame)
+{
+    return (ptrdiff_t)table->numbers[function_key(table->view, frame)] - 1;
+}

@@ -1,0 +1,37 @@
+/* The cost of each function, in a call tree or a part of one. */
+#pragma once
+
+#include "analyze/call_tree.h"
+
+struct function_cost {
+    frame_id frame; /* for its name */
+    double self;
+    double total; /* a stack counts once, however often the function is in it */
+    uint32_t counted_until;
+};
+
+struct function_table {
+    const struct view *view;
+    struct function_cost *costs;
+    size_t count;
+    size_t capacity;
+    uint32_t *numbers; /* by function_key(): the index in `costs`, plus one */
+};
+
+void function_table_init(struct function_table *table, const struct view *view);
+
+#define AUTO_FUNCTION_TABLE __attribute__((cleanup(function_table_release))) struct function_table
+void function_table_release(struct function_table *table);
+
+/*
+ * Replaces the content with the frames below `root` that have `role`. What a class leaf costs is
+ * also the own cost of the function that allocated or locked it.
+ */
+void function_table_fill(struct function_table *table, const struct call_tree *tree, uint32_t root,
+                         enum frame_role role);
+
+/* `order` is "self", "total" or "name". */
+void function_table_sort(struct function_table *table, const char *order);
+
+/* Returns the frame's index in `costs`, or -1. */
+ptrdiff_t function_table_find(const struct function_table *table, frame_id frame);

@@ -1,0 +1,323 @@
+#include "analyze/selection.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analyze/filter.h"
+#include "analyze/leaks.h"
+#include "analyze/moment.h"
+#include "analyze/slow_calls.h"
+#include "analyze/spool.h"
+#include "base/memory.h"
+#include "base/units.h"
+
+#define DEFAULT_TAIL 0.1
+#define MOST_BATCH_PARTS 10000
+#define MOST_OBJECTIONS 4
+
+/* What became of the events of one type. */
+struct outcome {
+    bool has_passed;
+    const char *objections[MOST_OBJECTIONS];
+};
+
+struct selection {
+    struct event_sink sink;
+    struct event_sink replay_sink;
+    struct event_sink pairing_sink;
+    struct selection_request request;
+    struct census census;
+    struct filter *filter;
+    struct outcome *outcomes; /* by type id */
+    size_t outcome_capacity;
+
+    struct spool *spool; /* or NULL, and then nothing below is used */
+    struct moment from;
+    struct moment to;
+    double tail;
+    struct leaks leaks;
+    struct slow_calls slow_calls;
+    struct event_choice choice;
+    int64_t from_ns;
+    int64_t to_ns;
+    int64_t tail_ns;
+};
+
+static struct selection *owner_of(struct event_sink *sink, size_t offset)
+{
+    return (struct selection *)((char *)sink - offset);
+}
+
+static struct error *conclude(struct selection *selection, const struct event *event,
+                              const char *objection)
+{
+    if (event->type >= selection->outcome_capacity)
+        selection->outcomes = memory_reserve(selection->outcomes, &selection->outcome_capacity,
+                                             event->type + 1, sizeof(struct outcome));
+    struct outcome *outcome = &selection->outcomes[event->type];
+    objection = objection ? objection : filter_objection(selection->filter, event);
+    if (!objection) {
+        outcome->has_passed = true;
+        return selection->request.next->accept(selection->request.next, event);
+    }
+    size_t i = 0;
+    while (i + 1 < MOST_OBJECTIONS && outcome->objections[i] && outcome->objections[i] != objection)
+        i++;
+    outcome->objections[i] = objection;
+    return NULL;
+}
+
+static struct error *accept_event(struct event_sink *sink, const struct event *event)
+{
+    struct selection *selection = (struct selection *)sink;
+    census_add(&selection->census, event);
+    return selection->spool ? spool_add(selection->spool, event) : conclude(selection, event, NULL);
+}
+
+static const char *objection_in_time(struct selection *selection, const struct event *event)
+{
+    const struct selection_options *options = selection->request.options;
+    if (event->time_ns < selection->from_ns)
+        return "--from";
+    if (event->time_ns >= selection->to_ns || (event->time_ns == TIME_UNKNOWN && options->to))
+        return "--to";
+    if (options->latency_ns && !slow_calls_cover(&selection->slow_calls, event))
+        return "--latency";
+    uint32_t family = profile_event_type(selection->request.profile, event->type)->family;
+    if (options->leak && family == FAMILY_NATIVEMEM && leaks_was_freed(&selection->leaks, event))
+        return "--leak";
+    if (options->leak && family == FAMILY_NATIVEMEM && event->time_ns > selection->tail_ns)
+        return "--tail";
+    return NULL;
+}
+
+/* A batch of wall-clock samples is spread over the time that it covers. */
+static struct error *replay_event(struct event_sink *sink, const struct event *event)
+{
+    struct selection *selection = owner_of(sink, offsetof(struct selection, replay_sink));
+    if (selection->request.passes_choice && selection_names_an_event(selection) &&
+        !census_is_chosen(&selection->census, selection->choice, event->type))
+        return NULL;
+    uint32_t family = profile_event_type(selection->request.profile, event->type)->family;
+    bool is_batch = family == FAMILY_WALL && event->duration_ns > 0 && event->samples >= 2;
+    uint64_t parts = is_batch ? (uint64_t)fmin(event->samples, MOST_BATCH_PARTS) : 1;
+
+    struct event part = *event;
+    part.samples /= parts;
+    part.weight /= parts;
+    part.duration_ns /= parts;
+    struct error *error = NULL;
+    for (uint64_t i = 0; i < parts && !error; i++) {
+        part.time_ns = (int64_t)((uint64_t)event->time_ns + i * part.duration_ns);
+        error = conclude(selection, &part, objection_in_time(selection, &part));
+    }
+    return error;
+}
+
+static struct error *pair_event(struct event_sink *sink, const struct event *event)
+{
+    struct selection *selection = owner_of(sink, offsetof(struct selection, pairing_sink));
+    if (selection->request.options->leak && event->time_ns < selection->to_ns)
+        leaks_add(&selection->leaks, event);
+    if (selection->request.options->latency_ns)
+        slow_calls_add(&selection->slow_calls, event);
+    return NULL;
+}
+
+static struct error *parse_tail(const char *string, double *ratio)
+{
+    *ratio = DEFAULT_TAIL;
+    if (!string)
+        return NULL;
+    struct error *error = units_parse_percent(string, ratio);
+    *ratio /= strchr(string, '%') ? 100 : 1;
+    if (!error && *ratio >= 1)
+        error = error_create("'%s' leaves nothing; give a share such as 20%% or 0.2", string);
+    return error_wrap(error, "--tail");
+}
+
+static struct error *parse_options(struct selection *selection)
+{
+    const struct selection_options *options = selection->request.options;
+    if (options->events.count > 1)
+        return error_create("'%s' and '%s' are two events; choose one, as they cannot be summed",
+                            options->events.items[0], options->events.items[1]);
+    if (options->tail && !options->leak)
+        return error_create("--tail needs --leak");
+    const char *event = options->events.count ? options->events.items[0] : "live";
+    if (options->leak && strcmp(event, "live") != 0 && strcmp(event, "nativemem") != 0)
+        return error_create("--leak is for the events live and nativemem, not '%s'", event);
+    struct error *error = error_wrap(moment_parse(options->from, &selection->from), "--from");
+    error = error_first(error, error_wrap(moment_parse(options->to, &selection->to), "--to"));
+    return error_first(error, parse_tail(options->tail, &selection->tail));
+}
+
+static bool needs_times(const struct selection_request *request)
+{
+    const struct selection_options *options = request->options;
+    return request->needs_times || options->from || options->to || options->latency_ns;
+}
+
+struct error *selection_create(const struct selection_request *request, struct selection **result)
+{
+    const struct selection_options *options = request->options;
+    struct selection *selection = memory_allocate(1, sizeof(*selection));
+    *selection = (struct selection){
+        .sink = {accept_event},
+        .replay_sink = {replay_event},
+        .pairing_sink = {pair_event},
+        .request = *request,
+        .census = {request->profile},
+        .leaks = {request->profile},
+        .slow_calls = {request->profile, options->latency_ns},
+        .from_ns = INT64_MIN,
+        .to_ns = INT64_MAX,
+    };
+    struct error *error = parse_options(selection);
+    if (!error)
+        error = filter_create(request->profile, options, request->names, request->shows_threads,
+                              &selection->filter);
+    if (!error && (needs_times(request) || options->leak ||
+                   (request->passes_choice && options->events.count > 0)))
+        error = spool_create(&selection->spool);
+    if (error)
+        selection_destroy(selection);
+    else
+        *result = selection;
+    return error;
+}
+
+void selection_destroy(struct selection *selection)
+{
+    if (!selection)
+        return;
+    census_release(&selection->census);
+    filter_destroy(selection->filter);
+    spool_destroy(selection->spool);
+    leaks_release(&selection->leaks);
+    slow_calls_release(&selection->slow_calls);
+    free(selection->outcomes);
+    free(selection);
+}
+
+struct event_sink *selection_sink(struct selection *selection)
+{
+    return &selection->sink;
+}
+
+void selection_begin_input(struct selection *selection)
+{
+    selection->census.pid = 0;
+}
+
+bool selection_waits_for_the_end(const struct selection *selection)
+{
+    return selection->spool != NULL;
+}
+
+static struct error *resolve_times(struct selection *selection)
+{
+    int64_t start;
+    int64_t end;
+    bool has_times = census_span(&selection->census, &start, &end);
+    if (!has_times && needs_times(&selection->request) && selection->census.capacity > 0)
+        return error_create("the input has no times, which --from, --to, --slice and --latency "
+                            "need; use a JFR or perf recording");
+    if (has_times && !selection->request.profile->facts.times_are_epoch &&
+        (moment_needs_calendar(&selection->from) || moment_needs_calendar(&selection->to)))
+        return error_create("the input's clock has no date; give --from and --to as times after "
+                            "its start, such as 1.5s");
+    selection->from_ns = moment_resolve(&selection->from, start, end, INT64_MIN);
+    selection->to_ns = moment_resolve(&selection->to, start, end, INT64_MAX);
+    selection_span(selection, &start, &end);
+    selection->tail_ns = end - (int64_t)fmin(((double)end - start) * selection->tail, 1e18);
+    return NULL;
+}
+
+struct error *selection_finish(struct selection *selection)
+{
+    if (!selection->spool)
+        return NULL;
+    const struct selection_options *options = selection->request.options;
+    selection->choice = selection_choice(selection);
+    struct error *error = resolve_times(selection);
+    if (!error && (options->leak || options->latency_ns))
+        error = spool_replay(selection->spool, &selection->pairing_sink);
+    slow_calls_sort(&selection->slow_calls);
+    return error ? error : spool_replay(selection->spool, &selection->replay_sink);
+}
+
+const struct census *selection_census(const struct selection *selection)
+{
+    return &selection->census;
+}
+
+static const char *wanted_event(const struct selection *selection)
+{
+    const struct selection_options *options = selection->request.options;
+    if (options->events.count > 0)
+        return options->events.items[0];
+    if (!options->leak)
+        return NULL;
+    return census_choose(&selection->census, "nativemem").leader ? "nativemem" : "live";
+}
+
+struct event_choice selection_choice(const struct selection *selection)
+{
+    return census_choose(&selection->census, wanted_event(selection));
+}
+
+bool selection_names_an_event(const struct selection *selection)
+{
+    return selection->request.options->events.count > 0 || selection->request.options->leak;
+}
+
+bool selection_span(const struct selection *selection, int64_t *start_ns, int64_t *end_ns)
+{
+    bool has_times = census_span(&selection->census, start_ns, end_ns);
+    *start_ns = selection->from_ns > *start_ns ? selection->from_ns : *start_ns;
+    *end_ns = selection->to_ns < *end_ns ? selection->to_ns : *end_ns;
+    *end_ns = *end_ns < *start_ns ? *start_ns : *end_ns;
+    return has_times;
+}
+
+static void explain_objections(const struct selection *selection, const struct outcome *outcome,
+                               struct buffer *out)
+{
+    for (size_t i = 0; i < MOST_OBJECTIONS && outcome->objections[i]; i++) {
+        const char *option = outcome->objections[i];
+        buffer_append_format(out, "%s%s", i ? " and " : "nothing is left after ", option);
+        int64_t start;
+        int64_t end;
+        census_span(&selection->census, &start, &end);
+        if (strcmp(option, "--from") == 0 || strcmp(option, "--to") == 0)
+            buffer_append_format(out, " (the input covers %s)",
+                                 units_format_duration((double)end - start).text);
+        if (strcmp(option, "--latency") == 0 && selection->slow_calls.count == 0)
+            buffer_append_string(out, " (no traced call took that long)");
+    }
+}
+
+bool selection_explain_emptiness(const struct selection *selection, struct buffer *out)
+{
+    struct event_choice choice = selection_choice(selection);
+    const struct outcome *refused = NULL;
+    for (event_type_id type = 1; type < selection->outcome_capacity; type++) {
+        if (!census_is_chosen(&selection->census, choice, type))
+            continue;
+        if (selection->outcomes[type].has_passed)
+            return false;
+        refused = &selection->outcomes[type];
+    }
+    AUTO_BUFFER held = {0};
+    if (census_describe(&selection->census, 0, &held) == 0) {
+        buffer_append_string(out, "the input holds no samples");
+        return true;
+    }
+    if (refused)
+        explain_objections(selection, refused, out);
+    else
+        buffer_append_format(out, "there are no '%s' events", wanted_event(selection));
+    buffer_append_format(out, "; the input holds %s", buffer_text(&held).data);
+    return true;
+}

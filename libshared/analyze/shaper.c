@@ -1,0 +1,144 @@
+#include "analyze/shaper.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+
+struct error *shaper_init(struct shaper *shaper, struct profile *profile,
+                          const struct shape_options *options, struct names *names)
+{
+    *shaper = (struct shaper){profile, options, .names = names};
+    if (options->samples && options->total)
+        return error_create("--samples and --total exclude each other");
+    if (!options->callers)
+        return NULL;
+    return error_wrap(pattern_create(options->callers, &shaper->callers), "--callers");
+}
+
+void shaper_release(struct shaper *shaper)
+{
+    pattern_destroy(shaper->callers);
+    map_release(&shaper->is_callee);
+    free(shaper->roles);
+    free(shaper->frames);
+}
+
+static frame_id with_role(struct shaper *shaper, frame_id frame, enum frame_role role)
+{
+    shaper->roles = memory_reserve(shaper->roles, &shaper->role_capacity, frame + 1, 1);
+    shaper->roles[frame] = role;
+    return frame;
+}
+
+static frame_id label_frame(struct shaper *shaper, string_id name, enum frame_role role)
+{
+    struct function function = {.name = name, .language = LANGUAGE_MARKER};
+    struct frame frame = {.function = profile_intern_function(shaper->profile, &function)};
+    return with_role(shaper, profile_intern_frame(shaper->profile, &frame), role);
+}
+
+static stack_id push_group(struct shaper *shaper, stack_id caller, string_id name)
+{
+    if (!name)
+        return caller;
+    return profile_push(shaper->profile, caller, label_frame(shaper, name, ROLE_GROUP));
+}
+
+static string_id name_slice(const struct shaper *shaper, int32_t slice)
+{
+    if (slice == SLICE_NONE)
+        return 0;
+    int64_t length = shaper->options->slice_ns;
+    int digits = length % NS_PER_MILLISECOND == 0 ? 3 : 9;
+    AUTO_FREE char *name =
+        memory_format("[t=%.*f]", digits, (double)slice * length / NS_PER_SECOND);
+    return profile_intern_string(shaper->profile, name);
+}
+
+static string_id name_category(const struct shaper *shaper, enum category category)
+{
+    AUTO_FREE char *name = memory_format("[%s]", category_name(category));
+    return profile_intern_string(shaper->profile, name);
+}
+
+/* The roots that the user asked for stay at the root, whatever is skipped or reversed. */
+static stack_id push_groups(struct shaper *shaper, const struct aggregate_key *key,
+                            enum category category, string_id command)
+{
+    stack_id stack = push_group(shaper, STACK_NONE, name_slice(shaper, key->slice));
+    if (shaper->options->threads) {
+        stack = push_group(shaper, stack, command);
+        stack = push_group(shaper, stack, names_of_thread(shaper->profile, key->thread));
+    } else if (shaper->options->classify) {
+        stack = push_group(shaper, stack, command);
+    }
+    if (shaper->options->classify)
+        stack = push_group(shaper, stack, name_category(shaper, category));
+    return stack;
+}
+
+static void add_frame(struct shaper *shaper, frame_id frame)
+{
+    if (shaper->frame_count == shaper->frame_capacity)
+        shaper->frames = memory_reserve(shaper->frames, &shaper->frame_capacity,
+                                        shaper->frame_count + 1, sizeof(frame));
+    shaper->frames[shaper->frame_count++] = frame;
+}
+
+static bool is_callee(struct shaper *shaper, frame_id frame)
+{
+    uint64_t *known = map_insert(&shaper->is_callee, frame);
+    if (!*known) {
+        struct text name = profile_text(shaper->profile, names_of_frame(shaper->names, frame));
+        *known = 1 + pattern_matches(shaper->callers, name);
+    }
+    return *known == 2;
+}
+
+/* Pushes the frames at hand that --skip and --callers leave, in the order that is asked for. */
+static stack_id push_frames(struct shaper *shaper, stack_id stack)
+{
+    /* The leaf stays, so that no sample is lost. */
+    uint64_t skip = shaper->options->skip;
+    size_t end = skip < shaper->frame_count ? shaper->frame_count - skip : 1;
+    size_t start = 0;
+    if (shaper->callers) {
+        /* The outermost match, so that a recursive function shows who began it. */
+        for (start = end; start > 0 && !is_callee(shaper, shaper->frames[start - 1]);)
+            start--;
+        if (start-- == 0)
+            return STACK_NONE;
+    }
+    bool is_reversed = shaper->options->reverse || shaper->callers;
+    for (size_t i = 0; i < end - start; i++)
+        stack = profile_push(shaper->profile, stack,
+                             shaper->frames[is_reversed ? start + i : end - 1 - i]);
+    return stack;
+}
+
+stack_id shaper_shape(struct shaper *shaper, const struct aggregate_key *key,
+                      enum category category, bool shows_command)
+{
+    struct profile *profile = shaper->profile;
+    const struct shape_options *options = shaper->options;
+    string_id command = shows_command ? profile_thread(profile, key->thread)->command : 0;
+    stack_id stack = key->stack;
+    if (stack == STACK_NONE)
+        stack = profile_push(profile, STACK_NONE, profile_marker(profile, MARKER_NO_STACK));
+    if (key->class_name) {
+        frame_id leaf = with_role(shaper, names_class_frame(profile, key->class_name), ROLE_CLASS);
+        stack = profile_push(profile, stack, leaf);
+    }
+    stack_id groups = push_groups(shaper, key, category, command);
+    if (!groups && !command && !options->skip && !options->reverse && !shaper->callers)
+        return stack;
+
+    shaper->frame_count = 0;
+    for (; stack != STACK_NONE; stack = profile_stack(profile, stack)->caller)
+        add_frame(shaper, profile_stack(profile, stack)->frame);
+    if (command && !options->threads && !options->classify)
+        add_frame(shaper, label_frame(shaper, command, ROLE_COMMAND));
+    return push_frames(shaper, groups);
+}

@@ -1,0 +1,151 @@
+#include "analyze/view_builder.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+struct builder {
+    const struct census *census;
+    const struct aggregate *aggregate;
+    struct shaper *shaper;
+    struct traits traits;
+};
+
+static void add_quality(struct view_quality *quality, uint16_t traits, enum category category,
+                        double amount)
+{
+    quality->by_category[category] += amount;
+    quality->incomplete += traits & TRAIT_INCOMPLETE ? amount : 0;
+    quality->truncated += traits & TRAIT_TRUNCATED ? amount : 0;
+    quality->without_stack += traits & TRAIT_NO_STACK ? amount : 0;
+    quality->unnamed += traits & TRAIT_UNNAMED ? amount : 0;
+}
+
+static void add_sum(struct view_event *event, struct view_row *row, const struct aggregate_sum *sum)
+{
+    row->samples += sum->samples;
+    row->weight += sum->weight;
+    row->baseline += sum->baseline;
+    event->samples += sum->samples;
+    event->weight += sum->weight;
+    event->baseline += sum->baseline;
+}
+
+static void add_rows(struct builder *builder, struct event_choice choice, struct view_event *event)
+{
+    const struct aggregate *aggregate = builder->aggregate;
+    const struct census *census = builder->census;
+    size_t most_rows = 0;
+    for (size_t id = 1; id < aggregate->keys.count; id++)
+        most_rows += census_is_chosen(census, choice, aggregate_key(aggregate, id)->type);
+    event->rows = memory_allocate(most_rows, sizeof(*event->rows));
+
+    AUTO_MAP row_numbers = {0};
+    for (size_t id = 1; id < aggregate->keys.count; id++) {
+        const struct aggregate_key *key = aggregate_key(aggregate, id);
+        if (!census_is_chosen(census, choice, key->type))
+            continue;
+        uint32_t flags = profile_event_type(census->profile, key->type)->flags;
+        bool shows_command = census->has_several_processes || flags & EVENT_TYPE_ROOTED_AT_COMMAND;
+        enum category category = traits_category(&builder->traits, key->stack, key->thread);
+        const struct aggregate_sum *sum = &aggregate->sums[id];
+        double amount = event->shows_samples ? sum->samples : sum->weight;
+        event->amount_before_callers += amount;
+        stack_id stack = shaper_shape(builder->shaper, key, category, shows_command);
+        if (stack == STACK_NONE)
+            continue;
+
+        uint64_t *number = map_insert(&row_numbers, (uint64_t)stack << 32 | key->thread);
+        if (!*number) {
+            event->rows[event->row_count] = (struct view_row){stack, .thread = key->thread};
+            *number = ++event->row_count;
+        }
+        add_sum(event, &event->rows[*number - 1], sum);
+        add_quality(&event->quality, builder->traits.of_stack[key->stack], category, amount);
+        event->is_comparison |= (flags & EVENT_TYPE_COMPARED) != 0;
+    }
+}
+
+static void add_event(struct builder *builder, struct event_choice choice, struct view *view)
+{
+    struct profile *profile = view->profile;
+    const struct shape_options *options = builder->shaper->options;
+    const struct event_type *type = profile_event_type(profile, choice.leader);
+    const char *name = choice.leader ? census_name(builder->census, choice.leader) : "samples";
+    bool counts_samples = type->flags & EVENT_TYPE_COUNTS_SAMPLES || !choice.leader;
+    struct view_event *event = &view->events[view->event_count++];
+    *event = (struct view_event){
+        .name = choice.only_name ? choice.only_name : profile_intern_string(profile, name),
+        .family = type->family,
+        .unit = type->unit,
+        .shows_samples = options->samples || (counts_samples && !options->total),
+    };
+    add_rows(builder, choice, event);
+}
+
+/* Another account of the same work would only confuse, so a second choice is merely named. */
+static bool is_worth_showing(const struct census *census, event_type_id leader)
+{
+    const struct event_type *type = profile_event_type(census->profile, leader);
+    return !(type->flags & EVENT_TYPE_SECOND_CHOICE) ||
+           !text_equals(profile_text(census->profile, type->name), census_name(census, leader));
+}
+
+static void add_pauses(const struct aggregate *aggregate, struct view *view)
+{
+    for (size_t id = 1; id < aggregate->keys.count; id++) {
+        event_type_id type = aggregate_key(aggregate, id)->type;
+        if (profile_event_type(view->profile, type)->family != FAMILY_GC_PAUSE)
+            continue;
+        view->pauses.count += aggregate->sums[id].samples;
+        view->pauses.total_ns += aggregate->sums[id].weight;
+    }
+    view->pauses.longest_ns = (double)aggregate->longest_pause_ns;
+}
+
+static void name_frames(struct shaper *shaper, struct view *view)
+{
+    size_t count = view->profile->frames.count;
+    view->frame_names = memory_allocate(count, sizeof(*view->frame_names));
+    for (frame_id frame = 1; frame < count; frame++)
+        view->frame_names[frame] = names_of_frame(shaper->names, frame);
+    shaper->roles = memory_reserve(shaper->roles, &shaper->role_capacity, count, 1);
+    view->frame_roles = shaper->roles;
+}
+
+void view_build(const struct selection *selection, const struct aggregate *aggregate,
+                struct shaper *shaper, bool with_every_event, struct view *view)
+{
+    const struct census *census = selection_census(selection);
+    struct builder builder = {census, aggregate, .shaper = shaper};
+    struct event_choice choice = selection_choice(selection);
+    *view = (struct view){
+        .profile = census->profile,
+        .events = memory_allocate(census->capacity + 1, sizeof(*view->events)),
+        .is_reversed = shaper->options->reverse || shaper->callers,
+        .is_sliced = shaper->options->slice_ns != 0,
+        .census = census,
+        .chosen_type = choice.leader,
+    };
+    selection_span(selection, &view->start_ns, &view->end_ns);
+    traits_find(view->profile, &builder.traits);
+
+    add_event(&builder, choice, view);
+    AUTO_FREE event_type_id *leaders = census_list(census);
+    for (const event_type_id *leader = leaders; *leader; leader++) {
+        if (with_every_event && !selection_names_an_event(selection) && *leader != choice.leader &&
+            is_worth_showing(census, *leader))
+            add_event(&builder, (struct event_choice){*leader, 0}, view);
+    }
+    add_pauses(aggregate, view);
+    name_frames(shaper, view);
+    traits_release(&builder.traits);
+}
+
+void view_release(struct view *view)
+{
+    for (size_t i = 0; i < view->event_count; i++)
+        free(view->events[i].rows);
+    free(view->events);
+    free(view->frame_names);
+}

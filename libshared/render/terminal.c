@@ -1,0 +1,73 @@
+#include "render/terminal.h"
+
+#include "base/escape.h"
+#include "base/map.h"
+#include "model/spelling.h"
+
+void terminal_append_frame(struct buffer *out, const struct view *view, frame_id frame)
+{
+    struct text name = view_frame_name(view, frame);
+    const char *suffix = spelling_suffix(FRAME_KERNEL);
+    escape_for_terminal(out, name);
+    if (profile_frame(view->profile, frame)->type == FRAME_KERNEL && !text_ends_with(name, suffix))
+        buffer_append_string(out, suffix);
+}
+
+struct short_text terminal_amount(const struct view_event *event, double amount)
+{
+    if (view_event_unit(event) == UNIT_COUNT)
+        return units_format_count(amount);
+    return event->unit == UNIT_BYTES ? units_format_bytes(amount) : units_format_duration(amount);
+}
+
+const char *terminal_amount_heading(const struct view_event *event)
+{
+    static const char *const HEADINGS[] = {
+        [UNIT_COUNT] = "Count", [UNIT_NANOSECONDS] = "Time", [UNIT_BYTES] = "Bytes"};
+    return event->shows_samples ? "Samples" : HEADINGS[event->unit];
+}
+
+double terminal_percent(const struct view_event *event, double amount)
+{
+    return event->amount_before_callers > 0 ? 100 * amount / event->amount_before_callers : 0;
+}
+
+static size_t count_threads(const struct view_event *event)
+{
+    AUTO_MAP threads = {0};
+    for (size_t i = 0; i < event->row_count; i++) {
+        if (event->rows[i].thread)
+            map_insert(&threads, event->rows[i].thread);
+    }
+    return threads.count;
+}
+
+void terminal_append_summary(struct buffer *out, const struct view *view,
+                             const struct view_event *event)
+{
+    struct text name = profile_text(view->profile, event->name);
+    if (!text_equals(name, "samples")) {
+        escape_for_terminal(out, name);
+        buffer_append_string(out, ": ");
+    }
+    if (!event->shows_samples && (event->unit != UNIT_COUNT || event->weight != event->samples))
+        buffer_append_format(out, "%s in ", terminal_amount(event, event->weight).text);
+    buffer_append_format(out, "%s sample%s", units_format_count(event->samples).text,
+                         event->samples == 1 ? "" : "s");
+    size_t threads = count_threads(event);
+    if (threads > 0)
+        buffer_append_format(out, " from %zu thread%s", threads, threads == 1 ? "" : "s");
+    if (event == view->events && view->end_ns > view->start_ns)
+        buffer_append_format(out, " over %s",
+                             units_format_duration((double)view->end_ns - view->start_ns).text);
+    buffer_append_byte(out, '\n');
+}
+
+void terminal_append_heading(struct buffer *out, const struct view *view)
+{
+    if (view->style.title) {
+        escape_for_terminal(out, text_of(view->style.title));
+        buffer_append_byte(out, '\n');
+    }
+    terminal_append_summary(out, view, &view->events[0]);
+}

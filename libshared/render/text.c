@@ -1,0 +1,252 @@
+#include "render/text.h"
+
+#include <stdlib.h>
+
+#include "analyze/census.h"
+#include "analyze/functions.h"
+#include "analyze/trust.h"
+#include "base/escape.h"
+#include "base/memory.h"
+#include "render/terminal.h"
+
+/* With these, a recording of CPU, allocation and locks fits 40 lines. */
+#define ROWS_ALONE 20
+#define ROWS_BESIDE_OTHERS 12
+#define ROWS_IN_GROUP 5
+#define ROWS_OF_OTHER_EVENT 3
+#define ROWS_OF_CLASSES 5
+
+struct table_writer {
+    const struct view *view;
+    struct output *output;
+    struct call_tree tree;
+    struct function_table functions;
+    struct buffer text;
+};
+
+static void begin_event(struct table_writer *writer, const struct view *view, struct output *output)
+{
+    *writer = (struct table_writer){view, .output = output};
+    call_tree_build(view, 1, &writer->tree);
+    function_table_init(&writer->functions, view);
+}
+
+static void end_event(struct table_writer *writer)
+{
+    output_drain(writer->output, &writer->text);
+    buffer_release(&writer->text);
+    function_table_release(&writer->functions);
+    call_tree_release(&writer->tree);
+}
+
+static bool has_children(const struct view_style *style, const char *answer)
+{
+    return style->children && strcmp(style->children, answer) == 0;
+}
+
+/* Returns the number of rows left out for want of room. */
+static size_t write_rows(struct table_writer *writer, uint32_t root, enum frame_role role,
+                         size_t most_rows)
+{
+    const struct view_style *style = &writer->view->style;
+    const struct view_event *event = &writer->view->events[0];
+    const char *order = has_children(style, "yes") ? "total" : "self";
+    order = style->sort ? style->sort : order;
+    function_table_fill(&writer->functions, &writer->tree, root, role);
+    function_table_sort(&writer->functions, order);
+
+    size_t rows = 0;
+    for (size_t i = 0; i < writer->functions.count; i++) {
+        const struct function_cost *cost = &writer->functions.costs[i];
+        double key = strcmp(order, "self") == 0 ? cost->self : cost->total;
+        if (terminal_percent(event, key) < style->percent_limit ||
+            (has_children(style, "no") && cost->self == 0) || ++rows > most_rows)
+            continue;
+        buffer_append_format(&writer->text, "%6.1f%% ", terminal_percent(event, cost->self));
+        if (!has_children(style, "no"))
+            buffer_append_format(&writer->text, "%6.1f%% ", terminal_percent(event, cost->total));
+        buffer_append_format(&writer->text, "%11s  ", terminal_amount(event, cost->self).text);
+        terminal_append_frame(&writer->text, writer->view, cost->frame);
+        buffer_append_byte(&writer->text, '\n');
+        output_drain(writer->output, &writer->text);
+    }
+    return rows > most_rows ? rows - most_rows : 0;
+}
+
+static size_t row_limit(const struct view_style *style, size_t usual)
+{
+    if (style->top > 0)
+        return style->top;
+    return style->top == 0 || style->percent_limit >= 0 ? SIZE_MAX : usual;
+}
+
+static void write_column_names(struct table_writer *writer, const char *subject)
+{
+    buffer_append_format(&writer->text, "\n   Self %s%11s  %s\n",
+                         has_children(&writer->view->style, "no") ? "" : "  Total ",
+                         terminal_amount_heading(&writer->view->events[0]), subject);
+}
+
+static void write_whole(struct table_writer *writer, size_t usual_rows)
+{
+    const struct view_style *style = &writer->view->style;
+    write_column_names(writer, "Function");
+    size_t left_out = write_rows(writer, 0, ROLE_CODE, row_limit(style, usual_rows));
+    if (left_out > 0 && style->top < 0)
+        buffer_append_format(&writer->text, "%29s(%s more with --top 0)\n", "",
+                             units_format_count((double)left_out).text);
+
+    function_table_fill(&writer->functions, &writer->tree, 0, ROLE_CLASS);
+    if (writer->functions.count > 0) {
+        write_column_names(writer, "Class");
+        write_rows(writer, 0, ROLE_CLASS, row_limit(style, ROWS_OF_CLASSES));
+    }
+}
+
+static bool is_group(const struct table_writer *writer, uint32_t node)
+{
+    return writer->view->frame_roles[writer->tree.nodes[node].frame] == ROLE_GROUP;
+}
+
+static const char *outermost_name(const struct table_writer *writer, uint32_t node)
+{
+    while (writer->tree.nodes[node].parent)
+        node = writer->tree.nodes[node].parent;
+    return view_frame_name(writer->view, writer->tree.nodes[node].frame).data;
+}
+
+static int compare_groups(const void *left, const void *right, void *context)
+{
+    const struct table_writer *writer = context;
+    uint32_t one = *(const uint32_t *)left;
+    uint32_t other = *(const uint32_t *)right;
+    int by_time = writer->view->is_sliced
+                      ? strverscmp(outermost_name(writer, one), outermost_name(writer, other))
+                      : 0;
+    double difference = writer->tree.nodes[other].total - writer->tree.nodes[one].total;
+    if (by_time || difference != 0)
+        return by_time ? by_time : (difference > 0) - (difference < 0);
+    return one < other ? -1 : 1;
+}
+
+/* There are at most four: time, command, thread and category. */
+static void append_group_names(struct table_writer *writer, uint32_t node)
+{
+    if (writer->tree.nodes[node].parent) {
+        append_group_names(writer, writer->tree.nodes[node].parent);
+        buffer_append_byte(&writer->text, ' ');
+    }
+    terminal_append_frame(&writer->text, writer->view, writer->tree.nodes[node].frame);
+}
+
+/* Returns false if there are no groups. */
+static bool write_groups(struct table_writer *writer)
+{
+    const struct call_tree *tree = &writer->tree;
+    AUTO_FREE uint32_t *groups = memory_allocate(tree->count, sizeof(*groups));
+    size_t count = 0;
+    for (uint32_t node = 1; node + 1 < tree->count; node++) {
+        if (is_group(writer, node) && !is_group(writer, node + 1))
+            groups[count++] = node;
+    }
+    qsort_r(groups, count, sizeof(*groups), compare_groups, writer);
+
+    const struct view_event *event = &writer->view->events[0];
+    if (count > 0)
+        write_column_names(writer, "Function");
+    for (size_t i = 0; i < count; i++) {
+        double total = tree->nodes[groups[i]].total;
+        if (terminal_percent(event, total) < writer->view->style.percent_limit)
+            continue;
+        buffer_append_byte(&writer->text, '\n');
+        append_group_names(writer, groups[i]);
+        buffer_append_format(&writer->text, "  %.1f%%  %s\n", terminal_percent(event, total),
+                             terminal_amount(event, total).text);
+        write_rows(writer, groups[i], ROLE_CODE, row_limit(&writer->view->style, ROWS_IN_GROUP));
+    }
+    return count > 0;
+}
+
+/* Memory and waits get a few rows each. Other events are only named. */
+static bool gets_rows(const struct view_event *event)
+{
+    bool has_stacks = event->quality.without_stack < view_event_amount(event);
+    return has_stacks && event->unit != UNIT_COUNT && event->family != FAMILY_OTHER &&
+           event->family != FAMILY_CPU;
+}
+
+static void write_other_event(const struct view *view, struct view_event *event,
+                              struct output *output)
+{
+    struct view part = *view;
+    part.events = event;
+    part.event_count = 1;
+    struct table_writer writer;
+    begin_event(&writer, &part, output);
+    buffer_append_byte(&writer.text, '\n');
+    terminal_append_summary(&writer.text, view, event);
+    write_rows(&writer, 0, ROLE_CODE, ROWS_OF_OTHER_EVENT);
+    end_event(&writer);
+}
+
+static void append_collector(struct buffer *out, const struct view *view)
+{
+    const struct view_event *event = &view->events[0];
+    double in_collector = event->quality.by_category[CATEGORY_GC];
+    if (in_collector > 0)
+        buffer_append_format(out, "GC: %.1f%% of the profile.\n",
+                             terminal_percent(event, in_collector));
+    const struct view_pauses *pauses = &view->pauses;
+    if (pauses->count == 0)
+        return;
+    buffer_append_format(out, "GC pauses: %s, taking %s", units_format_count(pauses->count).text,
+                         units_format_duration(pauses->total_ns).text);
+    if (view->end_ns > view->start_ns)
+        buffer_append_format(out, " (%.1f%% of the time)",
+                             100 * pauses->total_ns / ((double)view->end_ns - view->start_ns));
+    buffer_append_format(out, "; the longest took %s.\n",
+                         units_format_duration(pauses->longest_ns).text);
+}
+
+static void write_notes(const struct view *view, struct output *output)
+{
+    AUTO_BUFFER notes = {0};
+    append_collector(&notes, view);
+    AUTO_BUFFER others = {0};
+    if (census_describe(view->census, view->chosen_type, &others) > 0) {
+        buffer_append_string(&notes, "Other events, for -e: ");
+        escape_for_terminal(&notes, buffer_text(&others));
+        buffer_append_string(&notes, ".\n");
+    }
+    trust_describe(view, &notes);
+    if (notes.length > 0)
+        output_string(output, "\n");
+    output_drain(output, &notes);
+}
+
+struct error *text_write(const struct view *view, struct output *output)
+{
+    if (view->style.annotate)
+        return annotate_write(view, output);
+    if (view->is_reversed)
+        return tree_write(view, output);
+
+    bool has_others = false;
+    for (size_t i = 1; i < view->event_count; i++)
+        has_others |= gets_rows(&view->events[i]);
+
+    struct table_writer writer;
+    begin_event(&writer, view, output);
+    terminal_append_heading(&writer.text, view);
+    bool is_grouped = write_groups(&writer);
+    if (!is_grouped && writer.tree.count > 1)
+        write_whole(&writer, has_others ? ROWS_BESIDE_OTHERS : ROWS_ALONE);
+    end_event(&writer);
+
+    for (size_t i = 1; i < view->event_count && !is_grouped; i++) {
+        if (gets_rows(&view->events[i]))
+            write_other_event(view, &view->events[i], output);
+    }
+    write_notes(view, output);
+    return NULL;
+}

@@ -1,0 +1,248 @@
+#include "report/report.h"
+
+#include <stdlib.h>
+
+#include "analyze/view_builder.h"
+#include "base/memory.h"
+#include "base/message.h"
+#include "report/destination.h"
+
+#define CLEAR_SCREEN "\x1b[H\x1b[2J"
+
+struct report {
+    struct event_sink selected; /* hands each selected event to the streams and the sums */
+    const struct report_options *options;
+    struct shape_options shape;
+    struct view_style style;
+    struct names *names;
+    struct selection *selection;
+    struct aggregate aggregate;
+    struct shaper shaper;
+    struct destination *destinations;
+    size_t destination_count;
+    bool has_views;
+    bool has_streams;
+    bool shows_every_event;
+    bool has_refreshed;
+};
+
+static struct error *accept_selected(struct event_sink *sink, const struct event *event)
+{
+    struct report *report = (struct report *)sink;
+    struct event_sink *sums = &report->aggregate.sink;
+    struct error *error = report->has_views ? sums->accept(sums, event) : NULL;
+    for (size_t i = 0; i < report->destination_count && report->has_streams; i++) {
+        const struct destination *destination = &report->destinations[i];
+        if (destination->stream) {
+            struct event_sink *stream = destination->writer->stream->sink(destination->stream);
+            error = error_first(error, stream->accept(stream, event));
+        }
+    }
+    return error;
+}
+
+static struct error *add_destination(struct report *report, struct profile *profile,
+                                     const char *path, const char *default_format)
+{
+    struct destination *destination = &report->destinations[report->destination_count++];
+    struct error *error =
+        destination_open(destination, profile, path, report->options->format, default_format);
+    if (error)
+        return error;
+    const struct writer *writer = destination->writer;
+    report->has_streams |= writer->stream != NULL;
+    report->has_views |= writer->stream == NULL;
+    report->shows_every_event |= writer->shows_every_event;
+    if (report->style.annotate && strcmp(writer->name, "text") != 0)
+        return error_create("--annotate writes text, not %s", writer->name);
+    if (report->options->is_live && (strcmp(writer->name, "text") != 0 || strcmp(path, "-") != 0))
+        return error_create("--follow shows the text report on standard output, and no other");
+    return NULL;
+}
+
+static struct error *open_destinations(struct report *report, struct profile *profile,
+                                       const char *default_format)
+{
+    const struct string_list *paths = &report->options->outputs;
+    report->destinations = memory_allocate(paths->count + 1, sizeof(*report->destinations));
+    struct error *error =
+        paths->count ? NULL : add_destination(report, profile, "-", default_format);
+    for (size_t i = 0; i < paths->count && !error; i++) {
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (strcmp(paths->items[earlier], paths->items[i]) == 0)
+                return error_create("-o %s is given twice", paths->items[i]);
+        }
+        error = add_destination(report, profile, paths->items[i], default_format);
+    }
+    return error;
+}
+
+static bool shapes_a_view(const struct report *report)
+{
+    const struct shape_options *shape = &report->shape;
+    return shape->threads || shape->classify || shape->slice_ns || shape->skip || shape->callers ||
+           shape->reverse;
+}
+
+static struct error *connect_stages(struct report *report, struct profile *profile)
+{
+    const struct report_options *options = report->options;
+    if (!report->has_views && shapes_a_view(report))
+        return error_create("%s keeps events as they are, so it cannot be split, cut or reversed; "
+                            "do that when you report on it",
+                            report->destinations[0].writer->name);
+    struct selection_request request = {
+        .profile = profile,
+        .options = &options->selection,
+        .names = report->names,
+        .next = &report->selected,
+        .shows_threads = options->threads,
+        .needs_times = report->shape.slice_ns != 0,
+        .passes_choice = report->has_streams,
+    };
+    struct error *error = selection_create(&request, &report->selection);
+    if (error)
+        return error;
+    aggregate_init(&report->aggregate, selection_census(report->selection), report->shape.slice_ns);
+    if (options->is_live && selection_waits_for_the_end(report->selection))
+        return error_create("--follow cannot be combined with --from, --to, --slice, --latency or "
+                            "--leak, which need the whole input");
+    return NULL;
+}
+
+struct error *report_create(struct profile *profile, const struct report_options *options,
+                            const char *default_format, struct report **result)
+{
+    struct report *report = memory_allocate(1, sizeof(*report));
+    report->selected.accept = accept_selected;
+    report->options = options;
+    report->shape = options->shape;
+    report->shape.threads = options->threads;
+    report->names = names_create(profile, &options->naming);
+
+    struct error *error = report_options_style(options, &report->style);
+    if (!error)
+        error = shaper_init(&report->shaper, profile, &report->shape, report->names);
+    if (!error)
+        error = open_destinations(report, profile, default_format);
+    if (!error)
+        error = connect_stages(report, profile);
+    if (error)
+        report_destroy(report);
+    else
+        *result = report;
+    return error;
+}
+
+struct event_sink *report_sink(struct report *report)
+{
+    return selection_sink(report->selection);
+}
+
+void report_begin_input(struct report *report)
+{
+    selection_begin_input(report->selection);
+}
+
+struct error *report_flush(struct report *report)
+{
+    struct error *error = NULL;
+    for (size_t i = 0; i < report->destination_count; i++) {
+        const struct destination *destination = &report->destinations[i];
+        if (!destination->stream)
+            continue;
+        struct error *failure = destination->writer->stream->flush(destination->stream);
+        error = error_first(error, failure ? failure : output_publish(destination->output));
+    }
+    return error;
+}
+
+static void build_view(struct report *report, struct view *view)
+{
+    view_build(report->selection, &report->aggregate, &report->shaper, report->shows_every_event,
+               view);
+    view->style = report->style;
+}
+
+static void separate_from_last_refresh(struct report *report)
+{
+    struct output *output = report->destinations[0].output;
+    if (output_is_terminal(output))
+        output_string(output, CLEAR_SCREEN);
+    else if (report->has_refreshed)
+        output_string(output, "\n");
+    report->has_refreshed = true;
+}
+
+struct error *report_refresh(struct report *report)
+{
+    const struct destination *destination = &report->destinations[0];
+    struct view view;
+    build_view(report, &view);
+    separate_from_last_refresh(report);
+    struct error *error = destination->writer->write(&view, destination->output);
+    view_release(&view);
+    return error ? error : output_flush(destination->output);
+}
+
+static bool has_a_thread(const struct view_event *event)
+{
+    for (size_t i = 0; i < event->row_count; i++) {
+        if (event->rows[i].thread)
+            return true;
+    }
+    return false;
+}
+
+/* What the outputs cannot say themselves. */
+static void explain(const struct report *report, const struct view *view)
+{
+    AUTO_BUFFER text = {0};
+    if (selection_explain_emptiness(report->selection, &text)) {
+        message_warning("%s", buffer_text(&text).data);
+        return;
+    }
+    if (!report->has_views)
+        return;
+    const struct view_event *event = &view->events[0];
+    if (event->row_count == 0)
+        message_warning("no function in the profile matches --callers '%s'", report->shape.callers);
+    else if (report->shape.threads && !has_a_thread(event))
+        message_warning("--threads has no effect, since the input does not name its threads");
+    if (!report->shows_every_event && !selection_names_an_event(report->selection) &&
+        census_describe(view->census, view->chosen_type, &text) > 0)
+        message_note("showing %s; other events, for -e: %s",
+                     profile_text(view->profile, event->name).data, buffer_text(&text).data);
+}
+
+struct error *report_finish(struct report *report)
+{
+    struct error *error = selection_finish(report->selection);
+    if (error)
+        return error;
+    struct view view = {0};
+    if (report->has_views)
+        build_view(report, &view);
+    if (report->has_refreshed)
+        separate_from_last_refresh(report);
+    for (size_t i = 0; i < report->destination_count; i++)
+        error = error_first(error, destination_finish(&report->destinations[i], &view));
+    if (!error)
+        explain(report, &view);
+    view_release(&view);
+    return error;
+}
+
+void report_destroy(struct report *report)
+{
+    if (!report)
+        return;
+    for (size_t i = 0; i < report->destination_count; i++)
+        destination_release(&report->destinations[i]);
+    free(report->destinations);
+    shaper_release(&report->shaper);
+    aggregate_release(&report->aggregate);
+    selection_destroy(report->selection);
+    names_destroy(report->names);
+    free(report);
+}
