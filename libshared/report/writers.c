@@ -5,9 +5,15 @@
 #include "base/memory.h"
 
 #include "formats/collapsed/writer.h"
+#include "render/text.h"
+#include "report/jfr_stream.h"
 
 static const struct writer WRITERS[] = {
+    {"text", "txt", .write = text_write, .shows_every_event = true},
     {"collapsed", "collapsed folded", .write = collapsed_write},
+    {"tree", "tree", .write = tree_write},
+    {"traces", "traces", .write = traces_write},
+    {"jfr", "jfr", .stream = &JFR_STREAM, .is_binary = true},
 };
 
 const struct writer *writer_named(const char *name)
