@@ -1,10 +1,10 @@
 #include "follow.h"
 
 #include <signal.h>
-#include <time.h>
 
 #include "base/units.h"
 #include "formats/readers.h"
+#include "sys/clock.h"
 
 #define REFRESH_INTERVAL_NS NS_PER_SECOND
 
@@ -24,20 +24,14 @@ static void note_interruption(int signal_number)
     is_interrupted = true;
 }
 
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
-
 static bool refresh_if_due(void *context)
 {
     struct follower *follower = context;
-    if (follower->has_news && !follower->failure && now_ns() >= follower->next_refresh_ns) {
+    if (follower->has_news && !follower->failure &&
+        clock_read_ns(CLOCK_MONOTONIC) >= follower->next_refresh_ns) {
         follower->failure = report_refresh(follower->report);
         follower->has_news = false;
-        follower->next_refresh_ns = now_ns() + REFRESH_INTERVAL_NS;
+        follower->next_refresh_ns = clock_read_ns(CLOCK_MONOTONIC) + REFRESH_INTERVAL_NS;
     }
     return !is_interrupted && !follower->failure;
 }

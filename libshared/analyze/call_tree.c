@@ -217,14 +217,18 @@ static int compare_own_costs(const void *left, const void *right, void *tree)
     return one < other ? -1 : 1;
 }
 
-uint32_t *call_tree_heaviest_stacks(const struct call_tree *tree, size_t *count)
+uint32_t *call_tree_heaviest_stacks(const struct view *view, const struct call_tree *tree,
+                                    size_t *count)
 {
     uint32_t *leaves = memory_allocate(tree->count, sizeof(*leaves));
     *count = 0;
     for (uint32_t node = 1; node < tree->count; node++) {
-        if (tree->nodes[node].self > 0)
+        double self = tree->nodes[node].self;
+        if (self > 0 && view_percent(&view->events[0], self) >= view->style.percent_limit)
             leaves[(*count)++] = node;
     }
     qsort_r(leaves, *count, sizeof(*leaves), compare_own_costs, (void *)tree);
+    if (*count > view_row_limit(view, SIZE_MAX))
+        *count = view_row_limit(view, SIZE_MAX);
     return leaves;
 }

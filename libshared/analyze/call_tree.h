@@ -32,5 +32,6 @@ void call_tree_build(const struct view *view, size_t event_count, struct call_tr
 #define AUTO_CALL_TREE __attribute__((cleanup(call_tree_release))) struct call_tree
 void call_tree_release(struct call_tree *tree);
 
-/* Returns the nodes that have a cost of their own, the highest first. Free the result. */
-uint32_t *call_tree_heaviest_stacks(const struct call_tree *tree, size_t *count);
+/* Returns the nodes that stacks end at, the heaviest first, as far as the style shows. Free it. */
+uint32_t *call_tree_heaviest_stacks(const struct view *view, const struct call_tree *tree,
+                                    size_t *count);

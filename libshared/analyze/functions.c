@@ -12,7 +12,7 @@ static size_t function_key(const struct view *view, frame_id frame)
 
 void function_table_init(struct function_table *table, const struct view *view)
 {
-    *table = (struct function_table){.view = view};
+    *table = (struct function_table){.view = view, .usual_order = "self"};
     table->numbers = memory_allocate(view->profile->strings.count * 2, sizeof(*table->numbers));
 }
 
@@ -45,12 +45,14 @@ void function_table_fill(struct function_table *table, const struct call_tree *t
         const struct call_node *node = &tree->nodes[index];
         frame_id caller = tree->nodes[node->parent].frame;
         if (role == ROLE_CODE && view->frame_roles[node->frame] == ROLE_CLASS && caller &&
-            view->frame_roles[caller] == ROLE_CODE)
+            view->frame_roles[caller] == ROLE_CODE && !view->is_reversed)
             cost_of(table, caller)->self += node->self;
         if (view->frame_roles[node->frame] != role)
             continue;
         struct function_cost *cost = cost_of(table, node->frame);
-        cost->self += node->self;
+        /* A reversed stack begins with the function whose own cost it is. */
+        bool is_first = view->frame_roles[caller] != ROLE_CODE || !caller;
+        cost->self += view->is_reversed ? is_first * node->total : node->self;
         if (index >= cost->counted_until) {
             cost->total += node->total;
             cost->counted_until = node->end;
@@ -69,11 +71,22 @@ static int descending(double one, double other)
     return (one < other) - (one > other);
 }
 
+static bool is_shown(const struct ordering *ordering, const struct function_cost *cost)
+{
+    const struct view *view = ordering->view;
+    if (view_hides_totals(view) && cost->self == 0)
+        return false;
+    double amount = ordering->by_total || ordering->by_name ? cost->total : cost->self;
+    return view_percent(&view->events[0], amount) >= view->style.percent_limit;
+}
+
 static int compare_costs(const void *left, const void *right, void *context)
 {
     const struct function_cost *one = left;
     const struct function_cost *other = right;
     const struct ordering *ordering = context;
+    if (is_shown(ordering, one) != is_shown(ordering, other))
+        return is_shown(ordering, one) ? -1 : 1;
     int by_self = descending(one->self, other->self);
     int by_total = descending(one->total, other->total);
     int first = ordering->by_total ? by_total : by_self;
@@ -85,14 +98,22 @@ static int compare_costs(const void *left, const void *right, void *context)
     return by_name ? by_name : descending(other->frame, one->frame);
 }
 
-void function_table_sort(struct function_table *table, const char *order)
+void function_table_arrange(struct function_table *table)
 {
+    const struct view_style *style = &table->view->style;
+    const char *order = table->usual_order;
+    if (style->children)
+        order = view_hides_totals(table->view) ? "self" : "total";
+    order = style->sort ? style->sort : order;
     struct ordering ordering = {table->view, strcmp(order, "name") == 0,
                                 strcmp(order, "total") == 0};
     if (table->count > 1)
         qsort_r(table->costs, table->count, sizeof(*table->costs), compare_costs, &ordering);
-    for (size_t i = 0; i < table->count; i++)
+    table->shown_count = 0;
+    for (size_t i = 0; i < table->count; i++) {
         table->numbers[function_key(table->view, table->costs[i].frame)] = i + 1;
+        table->shown_count += is_shown(&ordering, &table->costs[i]);
+    }
 }
 
 ptrdiff_t function_table_find(const struct function_table *table, frame_id frame)

@@ -15,7 +15,9 @@ struct function_table {
     struct function_cost *costs;
     size_t count;
     size_t capacity;
-    uint32_t *numbers; /* by function_key(): the index in `costs`, plus one */
+    size_t shown_count;      /* see function_table_arrange() */
+    const char *usual_order; /* "self", unless the caller changes it */
+    uint32_t *numbers;       /* by function_key(): the index in `costs`, plus one */
 };
 
 void function_table_init(struct function_table *table, const struct view *view);
@@ -30,8 +32,8 @@ void function_table_release(struct function_table *table);
 void function_table_fill(struct function_table *table, const struct call_tree *tree, uint32_t root,
                          enum frame_role role);
 
-/* `order` is "self", "total" or "name". */
-void function_table_sort(struct function_table *table, const char *order);
+/* Sorts as the view's style asks, and puts last those that it leaves out. */
+void function_table_arrange(struct function_table *table);
 
 /* Returns the frame's index in `costs`, or -1. */
 ptrdiff_t function_table_find(const struct function_table *table, frame_id frame);

@@ -116,3 +116,21 @@ static inline enum unit view_event_unit(const struct view_event *event)
 {
     return event->shows_samples ? UNIT_COUNT : event->unit;
 }
+
+/* The amount's share of the whole event, including what --callers left out. */
+static inline double view_percent(const struct view_event *event, double amount)
+{
+    return event->amount_before_callers > 0 ? 100 * amount / event->amount_before_callers : 0;
+}
+
+/* What text puts after the name: "_[k]" for a kernel frame, unless --ann did; otherwise "". */
+const char *view_frame_suffix(const struct view *view, frame_id frame);
+
+/* How many entries to show: `usual`, unless --top or --percent-limit says otherwise. */
+size_t view_row_limit(const struct view *view, size_t usual);
+
+/* True after --no-children. */
+static inline bool view_hides_totals(const struct view *view)
+{
+    return view->style.children && strcmp(view->style.children, "no") == 0;
+}

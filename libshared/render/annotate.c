@@ -101,8 +101,8 @@ static void append_line(struct annotator *annotator, const struct line_cost *cos
     const struct view_event *event = annotator->event;
     struct buffer *out = &annotator->text;
     if (cost)
-        buffer_append_format(out, "%6.1f%% %6.1f%% %11s", terminal_percent(event, cost->self),
-                             terminal_percent(event, cost->total),
+        buffer_append_format(out, "%6.1f%% %6.1f%% %11s", view_percent(event, cost->self),
+                             view_percent(event, cost->total),
                              terminal_amount(event, cost->total).text);
     else
         buffer_append_format(out, "%27s", "");
@@ -151,8 +151,8 @@ static void append_function(struct annotator *annotator, const struct line_cost 
     buffer_append_byte(out, '\n');
     escape_for_terminal(out, profile_text(profile, whole->function));
     buffer_append_format(out, ": %.1f%% self, %.1f%% total; ",
-                         terminal_percent(annotator->event, whole->self),
-                         terminal_percent(annotator->event, whole->total));
+                         view_percent(annotator->event, whole->self),
+                         view_percent(annotator->event, whole->total));
     if (has_lines)
         escape_for_terminal(out, text_of(source ? input_name(source) : path));
     if (!source)

@@ -2,15 +2,11 @@
 
 #include "base/escape.h"
 #include "base/map.h"
-#include "model/spelling.h"
 
 void terminal_append_frame(struct buffer *out, const struct view *view, frame_id frame)
 {
-    struct text name = view_frame_name(view, frame);
-    const char *suffix = spelling_suffix(FRAME_KERNEL);
-    escape_for_terminal(out, name);
-    if (profile_frame(view->profile, frame)->type == FRAME_KERNEL && !text_ends_with(name, suffix))
-        buffer_append_string(out, suffix);
+    escape_for_terminal(out, view_frame_name(view, frame));
+    buffer_append_string(out, view_frame_suffix(view, frame));
 }
 
 struct short_text terminal_amount(const struct view_event *event, double amount)
@@ -25,11 +21,6 @@ const char *terminal_amount_heading(const struct view_event *event)
     static const char *const HEADINGS[] = {
         [UNIT_COUNT] = "Count", [UNIT_NANOSECONDS] = "Time", [UNIT_BYTES] = "Bytes"};
     return event->shows_samples ? "Samples" : HEADINGS[event->unit];
-}
-
-double terminal_percent(const struct view_event *event, double amount)
-{
-    return event->amount_before_callers > 0 ? 100 * amount / event->amount_before_callers : 0;
 }
 
 static size_t count_threads(const struct view_event *event)

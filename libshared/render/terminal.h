@@ -14,9 +14,6 @@ struct short_text terminal_amount(const struct view_event *event, double amount)
 /* The heading of a column of amounts. */
 const char *terminal_amount_heading(const struct view_event *event);
 
-/* The amount's share of the whole event. */
-double terminal_percent(const struct view_event *event, double amount);
-
 /* One line, such as "cpu: 1,234 samples in 4 s, 3 threads". */
 void terminal_append_summary(struct buffer *out, const struct view *view,
                              const struct view_event *event);

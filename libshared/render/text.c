@@ -39,32 +39,20 @@ static void end_event(struct table_writer *writer)
     call_tree_release(&writer->tree);
 }
 
-static bool has_children(const struct view_style *style, const char *answer)
-{
-    return style->children && strcmp(style->children, answer) == 0;
-}
-
 /* Returns the number of rows left out for want of room. */
 static size_t write_rows(struct table_writer *writer, uint32_t root, enum frame_role role,
                          size_t most_rows)
 {
-    const struct view_style *style = &writer->view->style;
     const struct view_event *event = &writer->view->events[0];
-    const char *order = has_children(style, "yes") ? "total" : "self";
-    order = style->sort ? style->sort : order;
     function_table_fill(&writer->functions, &writer->tree, root, role);
-    function_table_sort(&writer->functions, order);
+    function_table_arrange(&writer->functions);
 
-    size_t rows = 0;
-    for (size_t i = 0; i < writer->functions.count; i++) {
+    size_t rows = writer->functions.shown_count;
+    for (size_t i = 0; i < rows && i < most_rows; i++) {
         const struct function_cost *cost = &writer->functions.costs[i];
-        double key = strcmp(order, "self") == 0 ? cost->self : cost->total;
-        if (terminal_percent(event, key) < style->percent_limit ||
-            (has_children(style, "no") && cost->self == 0) || ++rows > most_rows)
-            continue;
-        buffer_append_format(&writer->text, "%6.1f%% ", terminal_percent(event, cost->self));
-        if (!has_children(style, "no"))
-            buffer_append_format(&writer->text, "%6.1f%% ", terminal_percent(event, cost->total));
+        buffer_append_format(&writer->text, "%6.1f%% ", view_percent(event, cost->self));
+        if (!view_hides_totals(writer->view))
+            buffer_append_format(&writer->text, "%6.1f%% ", view_percent(event, cost->total));
         buffer_append_format(&writer->text, "%11s  ", terminal_amount(event, cost->self).text);
         terminal_append_frame(&writer->text, writer->view, cost->frame);
         buffer_append_byte(&writer->text, '\n');
@@ -73,17 +61,10 @@ static size_t write_rows(struct table_writer *writer, uint32_t root, enum frame_
     return rows > most_rows ? rows - most_rows : 0;
 }
 
-static size_t row_limit(const struct view_style *style, size_t usual)
-{
-    if (style->top > 0)
-        return style->top;
-    return style->top == 0 || style->percent_limit >= 0 ? SIZE_MAX : usual;
-}
-
 static void write_column_names(struct table_writer *writer, const char *subject)
 {
     buffer_append_format(&writer->text, "\n   Self %s%11s  %s\n",
-                         has_children(&writer->view->style, "no") ? "" : "  Total ",
+                         view_hides_totals(writer->view) ? "" : "  Total ",
                          terminal_amount_heading(&writer->view->events[0]), subject);
 }
 
@@ -91,7 +72,7 @@ static void write_whole(struct table_writer *writer, size_t usual_rows)
 {
     const struct view_style *style = &writer->view->style;
     write_column_names(writer, "Function");
-    size_t left_out = write_rows(writer, 0, ROLE_CODE, row_limit(style, usual_rows));
+    size_t left_out = write_rows(writer, 0, ROLE_CODE, view_row_limit(writer->view, usual_rows));
     if (left_out > 0 && style->top < 0)
         buffer_append_format(&writer->text, "%29s(%s more with --top 0)\n", "",
                              units_format_count((double)left_out).text);
@@ -99,7 +80,7 @@ static void write_whole(struct table_writer *writer, size_t usual_rows)
     function_table_fill(&writer->functions, &writer->tree, 0, ROLE_CLASS);
     if (writer->functions.count > 0) {
         write_column_names(writer, "Class");
-        write_rows(writer, 0, ROLE_CLASS, row_limit(style, ROWS_OF_CLASSES));
+        write_rows(writer, 0, ROLE_CLASS, view_row_limit(writer->view, ROWS_OF_CLASSES));
     }
 }
 
@@ -156,13 +137,13 @@ static bool write_groups(struct table_writer *writer)
         write_column_names(writer, "Function");
     for (size_t i = 0; i < count; i++) {
         double total = tree->nodes[groups[i]].total;
-        if (terminal_percent(event, total) < writer->view->style.percent_limit)
+        if (view_percent(event, total) < writer->view->style.percent_limit)
             continue;
         buffer_append_byte(&writer->text, '\n');
         append_group_names(writer, groups[i]);
-        buffer_append_format(&writer->text, "  %.1f%%  %s\n", terminal_percent(event, total),
+        buffer_append_format(&writer->text, "  %.1f%%  %s\n", view_percent(event, total),
                              terminal_amount(event, total).text);
-        write_rows(writer, groups[i], ROLE_CODE, row_limit(&writer->view->style, ROWS_IN_GROUP));
+        write_rows(writer, groups[i], ROLE_CODE, view_row_limit(writer->view, ROWS_IN_GROUP));
     }
     return count > 0;
 }
@@ -195,7 +176,7 @@ static void append_collector(struct buffer *out, const struct view *view)
     double in_collector = event->quality.by_category[CATEGORY_GC];
     if (in_collector > 0)
         buffer_append_format(out, "GC: %.1f%% of the profile.\n",
-                             terminal_percent(event, in_collector));
+                             view_percent(event, in_collector));
     const struct view_pauses *pauses = &view->pauses;
     if (pauses->count == 0)
         return;

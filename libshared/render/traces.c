@@ -12,18 +12,14 @@ struct error *traces_write(const struct view *view, struct output *output)
     AUTO_CALL_TREE tree;
     call_tree_build(view, 1, &tree);
     size_t count;
-    AUTO_FREE uint32_t *leaves = call_tree_heaviest_stacks(&tree, &count);
-    if (view->style.top > 0 && count > (size_t)view->style.top)
-        count = view->style.top;
+    AUTO_FREE uint32_t *leaves = call_tree_heaviest_stacks(view, &tree, &count);
 
     AUTO_BUFFER text = {0};
     terminal_append_heading(&text, view);
     for (size_t i = 0; i < count; i++) {
         double amount = tree.nodes[leaves[i]].self;
-        if (terminal_percent(event, amount) < view->style.percent_limit)
-            break;
         buffer_append_format(&text, "\n--- %s (%.1f%%)\n", terminal_amount(event, amount).text,
-                             terminal_percent(event, amount));
+                             view_percent(event, amount));
         unsigned position = 0;
         for (uint32_t node = leaves[i]; node != 0; node = tree.nodes[node].parent) {
             buffer_append_format(&text, "  [%2u] ", position++);

@@ -24,10 +24,10 @@ static int compare_lightest_first(const void *left, const void *right, void *tre
 static void append_node(struct buffer *out, const struct view *view, const struct call_node *node)
 {
     const struct view_event *event = &view->events[0];
-    buffer_append_format(out, "%6.1f%% ", terminal_percent(event, node->total));
+    buffer_append_format(out, "%6.1f%% ", view_percent(event, node->total));
     /* In a reversed tree, a stack ends at its outermost caller, which has no cost of its own. */
     if (!view->is_reversed)
-        buffer_append_format(out, "%6.1f%% ", terminal_percent(event, node->self));
+        buffer_append_format(out, "%6.1f%% ", view_percent(event, node->self));
     int indent = node->depth <= DEEPEST_INDENT ? (int)node->depth - 1 : DEEPEST_INDENT;
     buffer_append_format(out, "%11s  %*s", terminal_amount(event, node->total).text, indent * 2,
                          "");
@@ -41,8 +41,7 @@ struct error *tree_write(const struct view *view, struct output *output)
 {
     const struct view_event *event = &view->events[0];
     const struct view_style *style = &view->style;
-    double usual_limit =
-        terminal_percent(event, view_event_amount(event)) * USUAL_PERCENT_LIMIT / 100;
+    double usual_limit = view_percent(event, view_event_amount(event)) * USUAL_PERCENT_LIMIT / 100;
     double limit = style->percent_limit >= 0 ? style->percent_limit : usual_limit;
     AUTO_CALL_TREE tree;
     call_tree_build(view, 1, &tree);
@@ -62,7 +61,7 @@ struct error *tree_write(const struct view *view, struct output *output)
         size_t first = count;
         for (uint32_t node = parent + 1; node < tree.nodes[parent].end;
              node = tree.nodes[node].end) {
-            if (terminal_percent(event, tree.nodes[node].total) >= limit)
+            if (view_percent(event, tree.nodes[node].total) >= limit)
                 waiting[count++] = node;
         }
         qsort_r(waiting + first, count - first, sizeof(*waiting), compare_lightest_first, &tree);

@@ -5,7 +5,7 @@ static bool claims_compression(const char *path)
     return text_ends_with(text_of(path), ".gz") || text_ends_with(text_of(path), ".zst");
 }
 
-struct error *destination_open(struct destination *destination, struct profile *profile,
+struct error *destination_open(struct destination *destination, struct stream_request request,
                                const char *path, const char *format, const char *default_format)
 {
     const struct writer *writer = format ? writer_named(format) : writer_for_path(path);
@@ -25,8 +25,9 @@ struct error *destination_open(struct destination *destination, struct profile *
     if (writer->is_binary && output_is_terminal(destination->output))
         return error_create("%s is a binary format, and not for a terminal; give -o FILE or a pipe",
                             writer->name);
+    request.output = destination->output;
     if (writer->stream)
-        destination->stream = writer->stream->create(profile, destination->output);
+        destination->stream = writer->stream->create(&request);
     return NULL;
 }
 

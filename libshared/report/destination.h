@@ -10,7 +10,8 @@ struct destination {
     void *stream;          /* the state of a stream writer */
 };
 
-struct error *destination_open(struct destination *destination, struct profile *profile,
+/* The output in `request` is filled in here. */
+struct error *destination_open(struct destination *destination, struct stream_request request,
                                const char *path, const char *format, const char *default_format);
 
 /* Writes the view, or ends the stream, and closes the output. */

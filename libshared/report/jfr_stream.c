@@ -2,9 +2,9 @@
 
 #include "formats/jfr/writer.h"
 
-static void *create(struct profile *profile, struct output *output)
+static void *create(const struct stream_request *request)
 {
-    return jfr_writer_create(profile, output);
+    return jfr_writer_create(request->profile, request->output);
 }
 
 static struct event_sink *sink(void *writer)

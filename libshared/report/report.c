@@ -45,8 +45,9 @@ static struct error *add_destination(struct report *report, struct profile *prof
                                      const char *path, const char *default_format)
 {
     struct destination *destination = &report->destinations[report->destination_count++];
+    struct stream_request request = {.profile = profile, .names = report->names};
     struct error *error =
-        destination_open(destination, profile, path, report->options->format, default_format);
+        destination_open(destination, request, path, report->options->format, default_format);
     if (error)
         return error;
     const struct writer *writer = destination->writer;

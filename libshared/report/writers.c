@@ -5,8 +5,11 @@
 #include "base/memory.h"
 
 #include "formats/collapsed/writer.h"
+#include "render/dot.h"
+#include "render/json.h"
 #include "render/text.h"
 #include "report/jfr_stream.h"
+#include "report/perf_script_stream.h"
 
 static const struct writer WRITERS[] = {
     {"text", "txt", .write = text_write, .shows_every_event = true},
@@ -14,6 +17,9 @@ static const struct writer WRITERS[] = {
     {"tree", "tree", .write = tree_write},
     {"traces", "traces", .write = traces_write},
     {"jfr", "jfr", .stream = &JFR_STREAM, .is_binary = true},
+    {"json", "json", .write = json_write},
+    {"perf-script", "perf-script perf", .stream = &PERF_SCRIPT_STREAM},
+    {"dot", "dot gv", .write = dot_write},
 };
 
 const struct writer *writer_named(const char *name)

@@ -1,13 +1,20 @@
 /* The formats that we write. */
 #pragma once
 
+#include "analyze/names.h"
 #include "analyze/view.h"
 #include "base/output.h"
 #include "model/event.h"
 
+struct stream_request {
+    struct profile *profile;
+    struct names *names;
+    struct output *output;
+};
+
 /* For formats that keep every event, and so get them one by one instead of a view. */
 struct stream_writer {
-    void *(*create)(struct profile *profile, struct output *output);
+    void *(*create)(const struct stream_request *request);
     struct event_sink *(*sink)(void *state);
     struct error *(*flush)(void *state);
     struct error *(*finish)(void *state);

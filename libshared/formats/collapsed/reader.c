@@ -10,6 +10,7 @@
 #include "formats/collapsed/stacks.h"
 
 #define EVENT_NAME "samples"
+#define MOST_LINES_NAMED 5
 
 /*
  * "step 2 100" is a comparison only if every line of the input has two counts. Until a line with
@@ -29,7 +30,7 @@ struct collapsed_reader {
     size_t undecided_count;
     size_t undecided_capacity;
     uint64_t skipped_lines;
-    uint64_t first_skipped_line;
+    struct buffer skipped_numbers;
 };
 
 static struct error *send(struct collapsed_reader *reader, stack_id stack, double count,
@@ -94,8 +95,10 @@ static struct error *read_line(struct collapsed_reader *reader, struct text line
 {
     double count;
     enum collapsed_line kind = collapsed_classify(&line, &count);
-    if (kind == COLLAPSED_NO_COUNT && reader->skipped_lines++ == 0)
-        reader->first_skipped_line = input_line_number(reader->request->input);
+    if (kind == COLLAPSED_NO_COUNT && ++reader->skipped_lines <= MOST_LINES_NAMED)
+        buffer_append_format(&reader->skipped_numbers, "%sline %" PRIu64,
+                             reader->skipped_lines > 1 ? ", " : "",
+                             input_line_number(reader->request->input));
     if (kind != COLLAPSED_STACK)
         return NULL;
     if (!reader->type && ends_in_count(line))
@@ -108,16 +111,15 @@ static struct error *read_line(struct collapsed_reader *reader, struct text line
     return error ? error : send(reader, stack, count, 0);
 }
 
-static void report_skipped_lines(const struct collapsed_reader *reader)
+static void report_skipped_lines(struct collapsed_reader *reader)
 {
-    const char *name = input_name(reader->request->input);
-    if (reader->skipped_lines == 1)
-        message_damage("%s: line %" PRIu64 " does not end in a count, and is skipped", name,
-                       reader->first_skipped_line);
-    else if (reader->skipped_lines > 1)
-        message_damage("%s: line %" PRIu64 " and %" PRIu64
-                       " more do not end in a count, and are skipped",
-                       name, reader->first_skipped_line, reader->skipped_lines - 1);
+    if (reader->skipped_lines > MOST_LINES_NAMED)
+        buffer_append_format(&reader->skipped_numbers, " and %" PRIu64 " more",
+                             reader->skipped_lines - MOST_LINES_NAMED);
+    if (reader->skipped_lines > 0)
+        message_damage("%s: skipped for want of a count at the end: %s",
+                       input_name(reader->request->input),
+                       buffer_text(&reader->skipped_numbers).data);
 }
 
 static struct error *collapsed_read(const struct read_request *request)
@@ -139,6 +141,7 @@ static struct error *collapsed_read(const struct read_request *request)
     if (!error)
         report_skipped_lines(&reader);
     collapsed_stacks_release(&reader.stacks);
+    buffer_release(&reader.skipped_numbers);
     free(reader.undecided);
     return error;
 }

@@ -7,8 +7,6 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-#define KERNEL_SUFFIX "_[k]"
-
 /*
  * Lines come in the byte order of whole lines, as `LC_ALL=C sort` gives them. That is not the
  * tree's order: "a 1" < "a.b 1" < "a;c 1". So each node has two entries among its siblings: its
@@ -31,7 +29,7 @@ struct collapsed_writer {
     size_t entry_capacity;
 };
 
-/* A name may not hold what separates frames or lines, nor make its line a comment. */
+/* A name may not hold what separates frames or lines. */
 static struct text spell_name(struct collapsed_writer *writer, frame_id frame)
 {
     AUTO_BUFFER name = {0};
@@ -40,9 +38,7 @@ static struct text spell_name(struct collapsed_writer *writer, frame_id frame)
         if (name.data[i] == ';')
             name.data[i] = '|';
     }
-    bool is_kernel = profile_frame(writer->view->profile, frame)->type == FRAME_KERNEL;
-    if (is_kernel && !text_ends_with(buffer_text(&name), KERNEL_SUFFIX))
-        buffer_append_string(&name, KERNEL_SUFFIX);
+    buffer_append_string(&name, view_frame_suffix(writer->view, frame));
     return arena_copy(&writer->name_storage, buffer_text(&name));
 }
 

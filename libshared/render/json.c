@@ -1,0 +1,172 @@
+#include "render/json.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analyze/census.h"
+#include "analyze/functions.h"
+#include "analyze/trust.h"
+#include "base/escape.h"
+#include "base/memory.h"
+#include "render/terminal.h"
+
+struct json_writer {
+    const struct view *view;
+    const struct view_event *event;
+    struct output *output;
+    struct call_tree tree;
+    struct buffer text;
+    struct text *names; /* by frame id: quoted, and made at first use */
+    struct arena name_storage;
+};
+
+static void append_number(struct buffer *out, const char *before, double number)
+{
+    buffer_append_string(out, before);
+    buffer_append_string(out, isfinite(number) ? units_format_plain(number).text : "null");
+}
+
+static void append_string(struct buffer *out, const char *before, struct text text)
+{
+    buffer_append_string(out, before);
+    escape_as_json(out, text);
+}
+
+static void append_frame(struct json_writer *writer, const char *before, frame_id frame)
+{
+    if (!writer->names[frame].data) {
+        AUTO_BUFFER name = {0};
+        buffer_append_text(&name, view_frame_name(writer->view, frame));
+        buffer_append_string(&name, view_frame_suffix(writer->view, frame));
+        AUTO_BUFFER quoted = {0};
+        escape_as_json(&quoted, buffer_text(&name));
+        writer->names[frame] = arena_copy(&writer->name_storage, buffer_text(&quoted));
+    }
+    buffer_append_string(&writer->text, before);
+    buffer_append_text(&writer->text, writer->names[frame]);
+}
+
+static const char *unit_name(const struct view_event *event)
+{
+    static const char *const NAMES[] = {
+        [UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes"};
+    return event->shows_samples ? "samples" : NAMES[event->unit];
+}
+
+static void append_totals(struct json_writer *writer)
+{
+    const struct view *view = writer->view;
+    struct buffer *out = &writer->text;
+    append_string(out, "{\n  \"event\": ", profile_text(view->profile, writer->event->name));
+    if (view->style.title)
+        append_string(out, ",\n  \"title\": ", text_of(view->style.title));
+    append_string(out, ",\n  \"unit\": ", text_of(unit_name(writer->event)));
+    append_number(out, ",\n  \"total\": ", view_event_amount(writer->event));
+    append_number(out, ",\n  \"samples\": ", writer->event->samples);
+    if (view->end_ns > view->start_ns)
+        append_number(out, ",\n  \"duration_ns\": ", (double)view->end_ns - view->start_ns);
+    append_number(out, ",\n  \"gc_pauses\": {\"count\": ", view->pauses.count);
+    append_number(out, ", \"total_ns\": ", view->pauses.total_ns);
+    append_number(out, ", \"longest_ns\": ", view->pauses.longest_ns);
+    buffer_append_string(out, "}");
+}
+
+static void append_quality(struct json_writer *writer)
+{
+    const struct view_quality *quality = &writer->event->quality;
+    struct buffer *out = &writer->text;
+    for (enum category category = 0; category < CATEGORY_COUNT; category++) {
+        append_string(out, category ? ", " : ",\n  \"categories\": {",
+                      text_of(category_name(category)));
+        append_number(out, ": ", quality->by_category[category]);
+    }
+    append_number(out, "},\n  \"quality\": {\"incomplete\": ", quality->incomplete);
+    append_number(out, ", \"truncated\": ", quality->truncated);
+    append_number(out, ", \"without_stack\": ", quality->without_stack);
+    append_number(out, ", \"without_symbol\": ", quality->unnamed);
+    append_number(out,
+                  ", \"dropped_samples\": ", (double)writer->view->profile->facts.dropped_samples);
+
+    AUTO_BUFFER notes = {0};
+    trust_describe(writer->view, &notes);
+    buffer_append_string(out, "},\n  \"notes\": [");
+    const char *separator = "";
+    for (struct text rest = buffer_text(&notes); rest.length > 0; separator = ", ")
+        append_string(out, separator, text_split(&rest, '\n'));
+    buffer_append_string(out, "]");
+}
+
+static void append_events(struct json_writer *writer)
+{
+    const struct census *census = writer->view->census;
+    struct buffer *out = &writer->text;
+    AUTO_FREE event_type_id *leaders = census_list(census);
+    buffer_append_string(out, ",\n  \"events\": [");
+    for (size_t i = 0; leaders[i]; i++) {
+        append_string(out, i ? ",\n    {\"name\": " : "\n    {\"name\": ",
+                      text_of(census_name(census, leaders[i])));
+        append_number(out, ", \"samples\": ", census_samples(census, leaders[i]));
+        buffer_append_string(out, "}");
+    }
+    buffer_append_string(out, "\n  ]");
+}
+
+static void write_functions(struct json_writer *writer)
+{
+    AUTO_FUNCTION_TABLE functions;
+    function_table_init(&functions, writer->view);
+    function_table_fill(&functions, &writer->tree, 0, ROLE_CODE);
+    function_table_arrange(&functions);
+
+    buffer_append_string(&writer->text, ",\n  \"functions\": [");
+    for (size_t i = 0; i < functions.shown_count && i < view_row_limit(writer->view, SIZE_MAX);
+         i++) {
+        append_frame(writer,
+                     i ? ",\n    {\"name\": " : "\n    {\"name\": ", functions.costs[i].frame);
+        append_number(&writer->text, ", \"self\": ", functions.costs[i].self);
+        append_number(&writer->text, ", \"total\": ", functions.costs[i].total);
+        buffer_append_string(&writer->text, "}");
+        output_drain(writer->output, &writer->text);
+    }
+    buffer_append_string(&writer->text, "\n  ]");
+}
+
+static void write_stacks(struct json_writer *writer)
+{
+    const struct call_tree *tree = &writer->tree;
+    size_t count;
+    AUTO_FREE uint32_t *leaves = call_tree_heaviest_stacks(writer->view, tree, &count);
+    AUTO_FREE frame_id *path = memory_allocate(tree->deepest + 1, sizeof(*path));
+    buffer_append_string(&writer->text, ",\n  \"stacks\": [");
+    for (size_t i = 0; i < count; i++) {
+        const struct call_node *leaf = &tree->nodes[leaves[i]];
+        for (const struct call_node *node = leaf; node->depth; node = &tree->nodes[node->parent])
+            path[node->depth - 1] = node->frame;
+        append_number(&writer->text, i ? ",\n    {\"value\": " : "\n    {\"value\": ", leaf->self);
+        for (uint32_t depth = 0; depth < leaf->depth; depth++)
+            append_frame(writer, depth ? ", " : ", \"frames\": [", path[depth]);
+        buffer_append_string(&writer->text, "]}");
+        output_drain(writer->output, &writer->text);
+    }
+    buffer_append_string(&writer->text, "\n  ]\n}\n");
+    output_drain(writer->output, &writer->text);
+}
+
+struct error *json_write(const struct view *view, struct output *output)
+{
+    struct json_writer writer = {view, &view->events[0], .output = output};
+    writer.names = memory_allocate(view->profile->frames.count, sizeof(*writer.names));
+    call_tree_build(view, 1, &writer.tree);
+
+    append_totals(&writer);
+    append_quality(&writer);
+    append_events(&writer);
+    write_functions(&writer);
+    write_stacks(&writer);
+
+    call_tree_release(&writer.tree);
+    buffer_release(&writer.text);
+    arena_release(&writer.name_storage);
+    free(writer.names);
+    return NULL;
+}
