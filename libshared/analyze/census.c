@@ -5,8 +5,6 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-#define MOST_DESCRIBED 12
-
 static const char *const FAMILY_NAMES[] = {
     [FAMILY_CPU] = "cpu",
     [FAMILY_WALL] = "wall",
@@ -28,15 +26,22 @@ void census_release(struct census *census)
     free(census->entries);
 }
 
-/* In and outside a TLAB, or a monitor and a park: each type holds a part of one profile. */
-static bool are_parts_of_one(const struct event_type *one, const struct event_type *other)
+static bool is_from_jfr(const struct profile *profile, const struct event_type *type)
 {
-    if (one->unit != other->unit || one->family != other->family)
+    return !(type->flags & EVENT_TYPE_ROOTED_AT_COMMAND) &&
+           text_contains(profile_text(profile, type->name), ".");
+}
+
+/* In and outside a TLAB, a monitor and a park, or the same type in two files. */
+static bool are_parts_of_one(const struct profile *profile, const struct event_type *one,
+                             const struct event_type *other)
+{
+    if (one->family != other->family || (one->flags ^ other->flags) & EVENT_TYPE_SECOND_CHOICE)
         return false;
-    if (one->name == other->name)
-        return true;
-    return (one->family == FAMILY_ALLOC || one->family == FAMILY_LOCK) &&
-           one->flags == other->flags;
+    if (one->unit != other->unit && !(one->flags & other->flags & EVENT_TYPE_COUNTS_SAMPLES))
+        return false;
+    return one->name == other->name || (one->family != FAMILY_OTHER && one->flags == other->flags &&
+                                        is_from_jfr(profile, one) && is_from_jfr(profile, other));
 }
 
 static void add_type(struct census *census, event_type_id id)
@@ -47,7 +52,7 @@ static void add_type(struct census *census, event_type_id id)
     event_type_id leader = id;
     for (event_type_id other = 1; other < census->capacity && leader == id; other++) {
         if (census->entries[other].leader == other &&
-            are_parts_of_one(type, profile_event_type(census->profile, other)))
+            are_parts_of_one(census->profile, type, profile_event_type(census->profile, other)))
             leader = other;
     }
     census->entries[id].leader = leader;
@@ -63,6 +68,7 @@ void census_add(struct census *census, const struct event *event)
     if (!census_leader(census, event->type))
         add_type(census, event->type);
     census->entries[event->type].samples += event->samples;
+    census->entries[census_leader(census, event->type)].has_stacks |= event->stack != STACK_NONE;
 
     uint32_t pid = profile_thread(census->profile, event->thread)->pid;
     census->has_several_processes |= pid && census->pid && pid != census->pid;
@@ -93,14 +99,19 @@ static bool is_shown_unasked(const struct event_type *type)
 }
 
 /* Higher is better; the count of samples breaks ties. */
-static int merit(const struct event_type *type)
+static int merit(const struct census *census, event_type_id leader)
 {
+    const struct event_type *type = profile_event_type(census->profile, leader);
+    bool is_first_choice = !(type->flags & EVENT_TYPE_SECOND_CHOICE);
     if (type->flags & EVENT_TYPE_PREFERRED)
         return 6;
-    bool is_first_choice = !(type->flags & EVENT_TYPE_SECOND_CHOICE);
     if (type->family == FAMILY_CPU)
-        return 2 + is_first_choice * 2 + (type->unit == UNIT_NANOSECONDS);
-    return 0;
+        return 4 + is_first_choice;
+    if (!census_is_a_profile(census, leader))
+        return 0;
+    /* JFR notes many things with a stack, such as the start of a thread, that are no cost. */
+    bool is_a_cost = type->family != FAMILY_OTHER || !is_from_jfr(census->profile, type);
+    return 1 + is_a_cost + (is_a_cost && is_first_choice);
 }
 
 static int compare_leaders(const void *left, const void *right, void *context)
@@ -108,10 +119,8 @@ static int compare_leaders(const void *left, const void *right, void *context)
     const struct census *census = context;
     event_type_id one = *(const event_type_id *)left;
     event_type_id other = *(const event_type_id *)right;
-    const struct event_type *one_type = profile_event_type(census->profile, one);
-    const struct event_type *other_type = profile_event_type(census->profile, other);
-    if (merit(one_type) != merit(other_type))
-        return merit(other_type) - merit(one_type);
+    if (merit(census, one) != merit(census, other))
+        return merit(census, other) - merit(census, one);
     double difference = census_samples(census, other) - census_samples(census, one);
     return difference != 0 ? (difference > 0) - (difference < 0) : (int)one - (int)other;
 }
@@ -155,12 +164,17 @@ event_type_id *census_list(const struct census *census)
     return leaders;
 }
 
+bool census_is_a_profile(const struct census *census, event_type_id leader)
+{
+    const struct event_type *type = profile_event_type(census->profile, leader);
+    return type->family != FAMILY_OTHER || census->entries[leader].has_stacks ||
+           !is_from_jfr(census->profile, type);
+}
+
 static event_type_id choose_default(const struct census *census)
 {
     AUTO_FREE event_type_id *leaders = census_list(census);
-    const struct event_type *first = profile_event_type(census->profile, leaders[0]);
-    bool may_have_better = first->family != FAMILY_OTHER && first->flags & EVENT_TYPE_SECOND_CHOICE;
-    return may_have_better ? best_of_family(census, first->family) : leaders[0];
+    return leaders[0] && census_is_a_profile(census, leaders[0]) ? leaders[0] : 0;
 }
 
 /* "cycles" for "cycles:u" and "cpu_core/cycles/", and "ThreadPark" for "jdk.ThreadPark". */
@@ -218,33 +232,35 @@ struct event_choice census_choose(const struct census *census, const char *name)
 
 bool census_is_chosen(const struct census *census, struct event_choice choice, event_type_id type)
 {
-    return choice.leader && census_leader(census, type) == choice.leader &&
-           (!choice.only_name ||
-            choice.only_name == profile_event_type(census->profile, type)->name);
+    const struct event_type *candidate = profile_event_type(census->profile, type);
+    if (!choice.only_name || !census_leader(census, type))
+        return choice.leader && census_leader(census, type) == choice.leader;
+    return choice.only_name == candidate->name;
 }
 
 const char *census_name(const struct census *census, event_type_id leader)
 {
     const struct event_type *type = profile_event_type(census->profile, leader);
     struct text name = profile_text(census->profile, type->name);
-    bool is_jfr_name = text_contains(name, ".");
-    if (is_jfr_name && family_name(type->family) && best_of_family(census, type->family) == leader)
+    if (is_from_jfr(census->profile, type) && family_name(type->family) &&
+        best_of_family(census, type->family) == leader)
         return family_name(type->family);
     return name.data;
 }
 
-size_t census_describe(const struct census *census, event_type_id except, struct buffer *out)
+size_t census_describe(const struct census *census, event_type_id except, size_t most,
+                       struct buffer *out)
 {
     AUTO_FREE event_type_id *leaders = census_list(census);
     size_t count = 0;
     for (const event_type_id *leader = leaders; *leader; leader++) {
-        if (*leader == except || ++count > MOST_DESCRIBED)
+        if (*leader == except || ++count > most)
             continue;
         buffer_append_format(out, "%s%s (%s)", count > 1 ? ", " : "", census_name(census, *leader),
                              units_format_count(census_samples(census, *leader)).text);
     }
-    if (count > MOST_DESCRIBED)
-        buffer_append_format(out, " and %zu more, which -f json lists", count - MOST_DESCRIBED);
+    if (count > most)
+        buffer_append_format(out, " and %zu more (see -f json)", count - most);
     return count;
 }
 

@@ -6,6 +6,7 @@
 
 struct census_entry {
     double samples;
+    bool has_stacks;
     /* The type that stands for all those shown as one event, such as the two TLAB types. */
     event_type_id leader;
 };
@@ -42,11 +43,15 @@ bool census_is_chosen(const struct census *census, struct event_choice choice, e
 /* The shortest name that census_choose() takes for the leader, such as "alloc". */
 const char *census_name(const struct census *census, event_type_id leader);
 
-/* Returns the leaders that have stacks worth showing, the best first and then 0. Free it. */
+/* Returns the leaders of the events that can be shown, the best first and then 0. Free it. */
 event_type_id *census_list(const struct census *census);
 
+/* False for what JFR notes beside its profiles: events of no family that have no stacks. */
+bool census_is_a_profile(const struct census *census, event_type_id leader);
+
 /* Appends "cpu (1,234), alloc (56)", without `except`. Returns how many there are. */
-size_t census_describe(const struct census *census, event_type_id except, struct buffer *out);
+size_t census_describe(const struct census *census, event_type_id except, size_t most,
+                       struct buffer *out);
 
 /* The time that the inputs cover. Returns false if their events have no times. */
 bool census_span(const struct census *census, int64_t *start_ns, int64_t *end_ns);

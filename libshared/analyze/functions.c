@@ -34,6 +34,36 @@ static struct function_cost *cost_of(struct function_table *table, frame_id fram
     return &table->costs[*number - 1];
 }
 
+static bool only_parks(const struct view *view, frame_id frame)
+{
+    static const char *const PARKING_CLASSES[] = {"jdk/internal/misc/Unsafe", "sun/misc/Unsafe",
+                                                  "java/util/concurrent/locks/"};
+    function_id function = profile_frame(view->profile, frame)->function;
+    string_id class_name = profile_function(view->profile, function)->class_name;
+    for (size_t i = 0; i < ARRAY_LENGTH(PARKING_CLASSES); i++) {
+        if (text_starts_with(profile_text(view->profile, class_name), PARKING_CLASSES[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_code(const struct view *view, const struct call_node *node)
+{
+    return node->depth > 0 && view->frame_roles[node->frame] == ROLE_CODE;
+}
+
+/* The function to blame for the stack that ends at `node`. */
+static const struct call_node *find_owner(const struct view *view, const struct call_tree *tree,
+                                          const struct call_node *node)
+{
+    bool is_lock = view->events[0].family == FAMILY_LOCK;
+    while (is_code(view, &tree->nodes[node->parent]) &&
+           (view->frame_roles[node->frame] == ROLE_CLASS ||
+            (is_lock && only_parks(view, node->frame))))
+        node = &tree->nodes[node->parent];
+    return node;
+}
+
 void function_table_fill(struct function_table *table, const struct call_tree *tree, uint32_t root,
                          enum frame_role role)
 {
@@ -43,16 +73,16 @@ void function_table_fill(struct function_table *table, const struct call_tree *t
 
     for (uint32_t index = root + 1; index < tree->nodes[root].end; index++) {
         const struct call_node *node = &tree->nodes[index];
-        frame_id caller = tree->nodes[node->parent].frame;
-        if (role == ROLE_CODE && view->frame_roles[node->frame] == ROLE_CLASS && caller &&
-            view->frame_roles[caller] == ROLE_CODE && !view->is_reversed)
-            cost_of(table, caller)->self += node->self;
+        if (!view->is_reversed && node->self > 0) {
+            const struct call_node *owner = role == ROLE_CODE ? find_owner(view, tree, node) : node;
+            if (view->frame_roles[owner->frame] == role)
+                cost_of(table, owner->frame)->self += node->self;
+        }
         if (view->frame_roles[node->frame] != role)
             continue;
         struct function_cost *cost = cost_of(table, node->frame);
-        /* A reversed stack begins with the function whose own cost it is. */
-        bool is_first = view->frame_roles[caller] != ROLE_CODE || !caller;
-        cost->self += view->is_reversed ? is_first * node->total : node->self;
+        if (view->is_reversed && !is_code(view, &tree->nodes[node->parent]))
+            cost->self += node->total;
         if (index >= cost->counted_until) {
             cost->total += node->total;
             cost->counted_until = node->end;

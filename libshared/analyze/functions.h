@@ -27,7 +27,8 @@ void function_table_release(struct function_table *table);
 
 /*
  * Replaces the content with the frames below `root` that have `role`. What a class leaf costs is
- * also the own cost of the function that allocated or locked it.
+ * also the own cost of the function that allocated or locked it, and a wait for a lock is that of
+ * the function that called the JDK's parking code.
  */
 void function_table_fill(struct function_table *table, const struct call_tree *tree, uint32_t root,
                          enum frame_role role);

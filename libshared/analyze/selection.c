@@ -12,8 +12,8 @@
 #include "base/units.h"
 
 #define DEFAULT_TAIL 0.1
-#define MOST_BATCH_PARTS 10000
 #define MOST_OBJECTIONS 4
+#define MOST_EVENTS_NAMED 20
 
 /* What became of the events of one type. */
 struct outcome {
@@ -91,27 +91,13 @@ static const char *objection_in_time(struct selection *selection, const struct e
     return NULL;
 }
 
-/* A batch of wall-clock samples is spread over the time that it covers. */
 static struct error *replay_event(struct event_sink *sink, const struct event *event)
 {
     struct selection *selection = owner_of(sink, offsetof(struct selection, replay_sink));
     if (selection->request.passes_choice && selection_names_an_event(selection) &&
         !census_is_chosen(&selection->census, selection->choice, event->type))
         return NULL;
-    uint32_t family = profile_event_type(selection->request.profile, event->type)->family;
-    bool is_batch = family == FAMILY_WALL && event->duration_ns > 0 && event->samples >= 2;
-    uint64_t parts = is_batch ? (uint64_t)fmin(event->samples, MOST_BATCH_PARTS) : 1;
-
-    struct event part = *event;
-    part.samples /= parts;
-    part.weight /= parts;
-    part.duration_ns /= parts;
-    struct error *error = NULL;
-    for (uint64_t i = 0; i < parts && !error; i++) {
-        part.time_ns = (int64_t)((uint64_t)event->time_ns + i * part.duration_ns);
-        error = conclude(selection, &part, objection_in_time(selection, &part));
-    }
-    return error;
+    return conclude(selection, event, objection_in_time(selection, event));
 }
 
 static struct error *pair_event(struct event_sink *sink, const struct event *event)
@@ -310,14 +296,16 @@ bool selection_explain_emptiness(const struct selection *selection, struct buffe
         refused = &selection->outcomes[type];
     }
     AUTO_BUFFER held = {0};
-    if (census_describe(&selection->census, 0, &held) == 0) {
+    if (census_describe(&selection->census, 0, MOST_EVENTS_NAMED, &held) == 0) {
         buffer_append_string(out, "the input holds no samples");
         return true;
     }
     if (refused)
         explain_objections(selection, refused, out);
-    else
+    else if (selection_names_an_event(selection))
         buffer_append_format(out, "there are no '%s' events", wanted_event(selection));
+    else
+        buffer_append_string(out, "there are no samples with stacks");
     buffer_append_format(out, "; the input holds %s", buffer_text(&held).data);
     return true;
 }

@@ -48,13 +48,25 @@ static stack_id push_group(struct shaper *shaper, stack_id caller, string_id nam
 
 static string_id name_slice(const struct shaper *shaper, int32_t slice)
 {
-    if (slice == SLICE_NONE)
-        return 0;
     int64_t length = shaper->options->slice_ns;
+    if (slice == SLICE_NONE)
+        return length ? profile_intern_string(shaper->profile, "[no time]") : 0;
     int digits = length % NS_PER_MILLISECOND == 0 ? 3 : 9;
     AUTO_FREE char *name =
         memory_format("[t=%.*f]", digits, (double)slice * length / NS_PER_SECOND);
     return profile_intern_string(shaper->profile, name);
+}
+
+static string_id name_thread(struct shaper *shaper, const struct aggregate_key *key)
+{
+    struct profile *profile = shaper->profile;
+    string_id name = names_of_thread(profile, key->thread);
+    if (name && profile_event_type(profile, key->type)->flags & EVENT_TYPE_ROOTED_AT_THREAD) {
+        label_frame(shaper, name, ROLE_GROUP);
+        return 0;
+    }
+    bool others_are_known = profile->threads.count > 1;
+    return !name && others_are_known ? profile_intern_string(profile, "[unknown thread]") : name;
 }
 
 static string_id name_category(const struct shaper *shaper, enum category category)
@@ -70,7 +82,7 @@ static stack_id push_groups(struct shaper *shaper, const struct aggregate_key *k
     stack_id stack = push_group(shaper, STACK_NONE, name_slice(shaper, key->slice));
     if (shaper->options->threads) {
         stack = push_group(shaper, stack, command);
-        stack = push_group(shaper, stack, names_of_thread(shaper->profile, key->thread));
+        stack = push_group(shaper, stack, name_thread(shaper, key));
     } else if (shaper->options->classify) {
         stack = push_group(shaper, stack, command);
     }

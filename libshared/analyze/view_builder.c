@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/message.h"
 
 struct builder {
     const struct census *census;
@@ -66,6 +67,26 @@ static void add_rows(struct builder *builder, struct event_choice choice, struct
     }
 }
 
+static bool has_one_unit(const struct census *census, struct event_choice choice)
+{
+    uint32_t unit = profile_event_type(census->profile, choice.leader)->unit;
+    for (event_type_id type = 1; type < census->capacity; type++) {
+        if (census_is_chosen(census, choice, type) &&
+            profile_event_type(census->profile, type)->unit != unit)
+            return false;
+    }
+    return true;
+}
+
+/* As when one of two merged files does not give its sampling interval. */
+static void keep_only_samples(struct view_event *event)
+{
+    event->unit = UNIT_COUNT;
+    event->weight = event->samples;
+    for (size_t i = 0; i < event->row_count; i++)
+        event->rows[i].weight = event->rows[i].samples;
+}
+
 static void add_event(struct builder *builder, struct event_choice choice, struct view *view)
 {
     struct profile *profile = view->profile;
@@ -80,15 +101,21 @@ static void add_event(struct builder *builder, struct event_choice choice, struc
         .unit = type->unit,
         .shows_samples = options->samples || (counts_samples && !options->total),
     };
+    bool can_weigh = has_one_unit(builder->census, choice);
+    if (!can_weigh && !event->shows_samples)
+        message_warning("the inputs weigh %s in different units, so samples are counted", name);
+    event->shows_samples |= !can_weigh;
     add_rows(builder, choice, event);
+    if (!can_weigh)
+        keep_only_samples(event);
 }
 
 /* Another account of the same work would only confuse, so a second choice is merely named. */
 static bool is_worth_showing(const struct census *census, event_type_id leader)
 {
     const struct event_type *type = profile_event_type(census->profile, leader);
-    return !(type->flags & EVENT_TYPE_SECOND_CHOICE) ||
-           !text_equals(profile_text(census->profile, type->name), census_name(census, leader));
+    bool is_second_choice = type->family != FAMILY_OTHER && type->flags & EVENT_TYPE_SECOND_CHOICE;
+    return census_is_a_profile(census, leader) && !is_second_choice;
 }
 
 static void add_pauses(const struct aggregate *aggregate, struct view *view)

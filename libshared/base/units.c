@@ -148,7 +148,9 @@ static struct short_text format_scaled(double number, const struct suffix *scale
 
 struct short_text units_format_duration(double nanoseconds)
 {
-    static const struct suffix SCALES[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+    static const struct suffix SCALES[] = {
+        {"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"h", 3600e9},
+    };
     return format_scaled(nanoseconds, SCALES, ARRAY_LENGTH(SCALES));
 }
 

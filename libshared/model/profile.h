@@ -119,6 +119,8 @@ enum event_type_flag {
     EVENT_TYPE_COMPARED = 1 << 8,
     /* With FAMILY_NATIVEMEM: the events are frees, such as profiler.Free. */
     EVENT_TYPE_RELEASES = 1 << 9,
+    /* Where an event has a thread, its stack already starts with that thread's root. */
+    EVENT_TYPE_ROOTED_AT_THREAD = 1 << 10,
 };
 
 struct event_type {

@@ -15,6 +15,7 @@
 #define ROWS_IN_GROUP 5
 #define ROWS_OF_OTHER_EVENT 3
 #define ROWS_OF_CLASSES 5
+#define MOST_EVENTS_NAMED 6
 
 struct table_writer {
     const struct view *view;
@@ -152,8 +153,8 @@ static bool write_groups(struct table_writer *writer)
 static bool gets_rows(const struct view_event *event)
 {
     bool has_stacks = event->quality.without_stack < view_event_amount(event);
-    return has_stacks && event->unit != UNIT_COUNT && event->family != FAMILY_OTHER &&
-           event->family != FAMILY_CPU;
+    return has_stacks && event->family != FAMILY_OTHER && event->family != FAMILY_CPU &&
+           (event->unit != UNIT_COUNT || event->family == FAMILY_WALL);
 }
 
 static void write_other_event(const struct view *view, struct view_event *event,
@@ -166,7 +167,11 @@ static void write_other_event(const struct view *view, struct view_event *event,
     begin_event(&writer, &part, output);
     buffer_append_byte(&writer.text, '\n');
     terminal_append_summary(&writer.text, view, event);
-    write_rows(&writer, 0, ROLE_CODE, ROWS_OF_OTHER_EVENT);
+    function_table_fill(&writer.functions, &writer.tree, 0, ROLE_CODE);
+    size_t owners = 0;
+    for (size_t i = 0; i < writer.functions.count; i++)
+        owners += writer.functions.costs[i].self > 0 && owners < ROWS_OF_OTHER_EVENT;
+    write_rows(&writer, 0, ROLE_CODE, owners);
     end_event(&writer);
 }
 
@@ -174,7 +179,7 @@ static void append_collector(struct buffer *out, const struct view *view)
 {
     const struct view_event *event = &view->events[0];
     double in_collector = event->quality.by_category[CATEGORY_GC];
-    if (in_collector > 0)
+    if (in_collector > 0 && (event->family == FAMILY_CPU || event->family == FAMILY_OTHER))
         buffer_append_format(out, "GC: %.1f%% of the profile.\n",
                              view_percent(event, in_collector));
     const struct view_pauses *pauses = &view->pauses;
@@ -194,7 +199,7 @@ static void write_notes(const struct view *view, struct output *output)
     AUTO_BUFFER notes = {0};
     append_collector(&notes, view);
     AUTO_BUFFER others = {0};
-    if (census_describe(view->census, view->chosen_type, &others) > 0) {
+    if (census_describe(view->census, view->chosen_type, MOST_EVENTS_NAMED, &others) > 0) {
         buffer_append_string(&notes, "Other events, for -e: ");
         escape_for_terminal(&notes, buffer_text(&others));
         buffer_append_string(&notes, ".\n");

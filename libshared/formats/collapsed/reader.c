@@ -17,6 +17,7 @@
  * one count or the end settles that, such lines wait here.
  */
 struct undecided_line {
+    thread_id thread;
     stack_id caller;
     string_id leaf; /* with the first number */
     double count;
@@ -33,11 +34,12 @@ struct collapsed_reader {
     struct buffer skipped_numbers;
 };
 
-static struct error *send(struct collapsed_reader *reader, stack_id stack, double count,
-                          double baseline)
+static struct error *send(struct collapsed_reader *reader, thread_id thread, stack_id stack,
+                          double count, double baseline)
 {
     struct event event = {
         .type = reader->type,
+        .thread = thread,
         .stack = stack,
         .time_ns = TIME_UNKNOWN,
         .samples = count,
@@ -52,7 +54,8 @@ static struct error *settle(struct collapsed_reader *reader, bool is_comparison)
     struct profile *profile = reader->request->profile;
     struct event_type type = {
         .name = profile_intern_string(profile, EVENT_NAME),
-        .flags = EVENT_TYPE_COUNTS_SAMPLES | (is_comparison ? EVENT_TYPE_COMPARED : 0),
+        .flags = EVENT_TYPE_COUNTS_SAMPLES | EVENT_TYPE_ROOTED_AT_THREAD |
+                 (is_comparison ? EVENT_TYPE_COMPARED : 0),
     };
     reader->type = profile_intern_event_type(profile, &type);
 
@@ -64,7 +67,7 @@ static struct error *settle(struct collapsed_reader *reader, bool is_comparison)
         if (is_comparison)
             collapsed_take_count(&leaf, &baseline);
         stack_id stack = collapsed_push(&reader->stacks, line->caller, leaf);
-        error = send(reader, stack, line->count, baseline);
+        error = send(reader, line->thread, stack, line->count, baseline);
     }
     return error;
 }
@@ -79,6 +82,7 @@ static struct error *keep_undecided(struct collapsed_reader *reader, struct text
         .count = count,
     };
     struct error *error = collapsed_parse_stack(&reader->stacks, frames, &line.caller);
+    line.thread = collapsed_thread(&reader->stacks);
     reader->undecided = memory_reserve(reader->undecided, &reader->undecided_capacity,
                                        reader->undecided_count + 1, sizeof(line));
     reader->undecided[reader->undecided_count++] = line;
@@ -108,7 +112,7 @@ static struct error *read_line(struct collapsed_reader *reader, struct text line
     struct error *error = reader->type ? NULL : settle(reader, false);
     if (!error)
         error = collapsed_parse_stack(&reader->stacks, line, &stack);
-    return error ? error : send(reader, stack, count, 0);
+    return error ? error : send(reader, collapsed_thread(&reader->stacks), stack, count, 0);
 }
 
 static void report_skipped_lines(struct collapsed_reader *reader)

@@ -6,6 +6,9 @@
 #include "base/memory.h"
 #include "model/spelling.h"
 
+/* A time and a command may come before the thread. */
+#define THREAD_LEVELS 3
+
 struct collapsed_level {
     uint32_t end; /* the offset of the semicolon after this frame, or of the line's end */
     stack_id stack;
@@ -74,4 +77,33 @@ struct error *collapsed_parse_stack(struct collapsed_stacks *stacks, struct text
             (struct collapsed_level){text_end(spelling) - frames.data, *stack};
     }
     return NULL;
+}
+
+static thread_id parse_thread(struct profile *profile, struct text label)
+{
+    const char *mark = "tid=";
+    struct text number = text_after_last(text_after(label, 1), ' ');
+    if (!text_starts_with(number, mark))
+        return 0;
+    char *end;
+    unsigned long tid = strtoul(number.data + strlen(mark), &end, 10);
+    if (end + 1 != text_end(label) || tid == 0 || tid > UINT32_MAX)
+        return 0;
+    struct text name = text_trim(text_between(label.data + 1, number.data));
+    struct thread thread = {.name = profile_intern_text(profile, name), .tid = tid};
+    return profile_intern_thread(profile, &thread);
+}
+
+thread_id collapsed_thread(const struct collapsed_stacks *stacks)
+{
+    struct profile *profile = stacks->profile;
+    thread_id thread = 0;
+    for (size_t i = 0; i < stacks->depth && i < THREAD_LEVELS && !thread; i++) {
+        frame_id frame = profile_stack(profile, stacks->levels[i].stack)->frame;
+        const struct function *function =
+            profile_function(profile, profile_frame(profile, frame)->function);
+        if (function->language == LANGUAGE_MARKER)
+            thread = parse_thread(profile, profile_text(profile, function->name));
+    }
+    return thread;
 }

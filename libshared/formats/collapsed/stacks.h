@@ -27,3 +27,6 @@ void collapsed_stacks_release(struct collapsed_stacks *stacks);
 struct error *collapsed_parse_stack(struct collapsed_stacks *stacks, struct text frames,
                                     stack_id *stack);
 stack_id collapsed_push(struct collapsed_stacks *stacks, stack_id caller, struct text spelling);
+
+/* The thread that a root such as "[main tid=7]" names in the stack parsed last, or 0. */
+thread_id collapsed_thread(const struct collapsed_stacks *stacks);
