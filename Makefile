@@ -5,7 +5,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DPROF_VERSION='"$(VERSION)"' -Ilibshared
 COMPILE := $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP
-LIBRARIES := -Wl,--as-needed -ldw -lelf -ldeflate -llzma -liberty -lpcre2-8 -lyaml -lunistring -lzstd -lz -lm -pthread
+LIBRARIES := -Wl,--as-needed -ldw -lelf -ldeflate -llzma -liberty -lpcre2-8 -lyaml -lunistring -lzstd -lz -lresolv -lm -pthread
 
 sources_in = $(sort $(shell find $(wildcard $(1)) /dev/null -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -30,7 +30,10 @@ $(BUILD)/obj/%.o: %.c
 	$(COMPILE) $(SANITIZERS) -c -o $@ $<
 
 # The assembler embeds the web assets, and the compiler's dependency lists do not see that.
-$(call objects_of,libshared/render/assets.c): $(wildcard libshared/render/web/*)
+WEB_ASSETS := $(sort $(wildcard libshared/render/web/*))
+$(call objects_of,libshared/render/assets.c): $(WEB_ASSETS)
+%/render/assets.o: COMPILE += -DWEB_ASSETS='"$(notdir $(WEB_ASSETS))"'
+%/render/assets.tidy: LINT_FLAGS += -DWEB_ASSETS='""'
 
 $(LIBRARY): $(call objects_of,$(LIBRARY_SOURCES))
 	@rm -f $@

@@ -5,11 +5,13 @@
 #include "base/message.h"
 
 #include "formats/collapsed/reader.h"
+#include "formats/html/reader.h"
 #include "formats/jfr/reader.h"
 
 /* The first to recognise an input reads it: magic numbers first, and the loosest text last. */
 static const struct reader *const READERS[] = {
     &JFR_READER,
+    &HTML_READER,
     &COLLAPSED_READER,
 };
 

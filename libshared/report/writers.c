@@ -6,7 +6,9 @@
 
 #include "formats/collapsed/writer.h"
 #include "render/dot.h"
+#include "render/html.h"
 #include "render/json.h"
+#include "render/svg.h"
 #include "render/text.h"
 #include "report/jfr_stream.h"
 #include "report/perf_script_stream.h"
@@ -14,6 +16,8 @@
 static const struct writer WRITERS[] = {
     {"text", "txt", .write = text_write, .shows_every_event = true},
     {"collapsed", "collapsed folded", .write = collapsed_write},
+    {"html", "html htm", .write = html_write, .shows_every_event = true},
+    {"svg", "svg", .write = svg_write},
     {"tree", "tree", .write = tree_write},
     {"traces", "traces", .write = traces_write},
     {"jfr", "jfr", .stream = &JFR_STREAM, .is_binary = true},

@@ -1,0 +1,177 @@
+#include "render/html_event.h"
+
+#include <stdlib.h>
+
+#include "analyze/trust.h"
+#include "base/map.h"
+#include "base/memory.h"
+#include "render/graph.h"
+#include "render/reshape.h"
+
+static size_t index_in(const uint32_t *table, size_t length, uint32_t value)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (table[i] == value)
+            return i;
+    }
+    return 0;
+}
+
+static void pack_heading(const struct view *view, const struct view_event *event,
+                         struct packer *packer)
+{
+    pack_text(packer, profile_text(view->profile, event->name));
+    pack_number(packer, index_in(PAGE_FAMILIES, ARRAY_LENGTH(PAGE_FAMILIES), event->family));
+    pack_number(packer, index_in(PAGE_UNITS, ARRAY_LENGTH(PAGE_UNITS), event->unit));
+    pack_number(packer, (event->shows_samples ? PAGE_EVENT_SHOWS_SAMPLES : 0) |
+                            (event->is_comparison ? PAGE_EVENT_IS_COMPARISON : 0));
+}
+
+static void pack_quality(const struct view *view, const struct view_event *event,
+                         struct packer *packer)
+{
+    const struct view_quality *quality = &event->quality;
+    const double amounts[PAGE_QUALITY_AMOUNTS] = {
+        event->samples,     view_event_amount(event), quality->incomplete,
+        quality->truncated, quality->without_stack,   quality->unnamed,
+    };
+    for (size_t i = 0; i < PAGE_QUALITY_AMOUNTS; i++)
+        pack_amount(packer, amounts[i]);
+
+    struct view_event only = *event;
+    struct view of_event = *view;
+    of_event.events = &only;
+    AUTO_BUFFER doubts = {0};
+    trust_describe(&of_event, &doubts);
+    pack_text(packer, buffer_text(&doubts));
+}
+
+static bool is_kernel(const struct view *view, frame_id frame)
+{
+    return profile_frame(view->profile, frame)->type == FRAME_KERNEL;
+}
+
+static int compare_names(const void *left, const void *right, void *view)
+{
+    frame_id one = *(const frame_id *)left;
+    frame_id other = *(const frame_id *)right;
+    int order = text_compare(view_frame_name(view, one), view_frame_name(view, other));
+    return order ? order : is_kernel(view, one) - is_kernel(view, other);
+}
+
+/* Lists the names of the tree's frames, and returns their places by frame id. */
+static uint32_t *pack_names(const struct view *view, const struct call_tree *tree,
+                            struct packer *packer)
+{
+    size_t frame_count = view->profile->frames.count;
+    uint32_t *places = memory_allocate(frame_count, sizeof(*places));
+    AUTO_FREE frame_id *frames = memory_allocate(frame_count, sizeof(*frames));
+    size_t used = 0;
+    for (size_t node = 1; node < tree->count; node++) {
+        frame_id frame = tree->nodes[node].frame;
+        if (places[frame]++ == 0)
+            frames[used++] = frame;
+    }
+    qsort_r(frames, used, sizeof(*frames), compare_names, (void *)view);
+
+    size_t name_count = 0;
+    for (size_t i = 0; i < used; i++) {
+        frame_id frame = frames[i];
+        if (i == 0 || compare_names(&frames[name_count - 1], &frame, (void *)view) != 0)
+            frames[name_count++] = frame;
+        places[frame] = name_count;
+    }
+
+    pack_number(packer, name_count);
+    for (size_t i = 0; i < name_count; i++) {
+        pack_number(packer, is_kernel(view, frames[i]));
+        pack_text(packer, view_frame_name(view, frames[i]));
+    }
+    return places;
+}
+
+static void pack_tree(const struct graph *graph, const uint32_t *name_places, struct packer *packer)
+{
+    const struct call_node *nodes = graph->tree.nodes;
+    size_t count = graph->tree.count;
+    pack_number(packer, count);
+    for (size_t node = 1; node < count; node++)
+        pack_number(packer, nodes[node - 1].depth + 1 - nodes[node].depth);
+    for (size_t node = 1; node < count; node++)
+        pack_number(packer, name_places[nodes[node].frame]);
+    pack_bytes(packer, graph->kinds, count);
+
+    size_t mix_count = 0;
+    for (enum frame_kind kind = 0; kind < KIND_COUNT; kind++)
+        mix_count += graph->percents[kind] != NULL;
+    pack_number(packer, mix_count);
+    for (enum frame_kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (graph->percents[kind]) {
+            pack_number(packer, kind);
+            pack_bytes(packer, graph->percents[kind], count);
+        }
+    }
+}
+
+/* Stacks that differ only in lines or frame types share a node, so their rows become one. */
+struct page_row {
+    uint32_t node;
+    uint32_t thread;
+    double samples;
+    double weight;
+    double baseline;
+};
+
+static size_t merge_rows(const struct view_event *event, const struct call_tree *tree,
+                         const uint32_t *thread_places, struct page_row *merged)
+{
+    AUTO_MAP places = {0};
+    size_t count = 0;
+    for (const struct view_row *row = event->rows; row < event->rows + event->row_count; row++) {
+        uint32_t node = tree->node_of_stack[row->stack];
+        uint32_t thread = thread_places[row->thread];
+        uint64_t *place = map_insert(&places, (uint64_t)thread << 32 | node);
+        if (*place == 0) {
+            merged[count] = (struct page_row){.node = node, .thread = thread};
+            *place = ++count;
+        }
+        struct page_row *sum = &merged[*place - 1];
+        sum->samples += row->samples;
+        sum->weight += row->weight;
+        sum->baseline += row->baseline;
+    }
+    return count;
+}
+
+static void pack_rows(const struct view_event *event, const struct call_tree *tree,
+                      const uint32_t *thread_places, struct packer *packer)
+{
+    AUTO_FREE struct page_row *rows = memory_allocate(event->row_count + 1, sizeof(*rows));
+    size_t count = merge_rows(event, tree, thread_places, rows);
+    pack_number(packer, count);
+    int64_t previous = 0;
+    for (const struct page_row *row = rows; row < rows + count; row++) {
+        pack_signed(packer, row->node - previous);
+        previous = row->node;
+        pack_number(packer, row->thread);
+        pack_amount(packer, row->samples);
+        pack_amount(packer, row->weight);
+        if (event->is_comparison)
+            pack_amount(packer, row->baseline);
+    }
+}
+
+void html_event_pack(const struct view *view, const struct view_event *event,
+                     const uint32_t *thread_places, struct packer *packer)
+{
+    pack_heading(view, event, packer);
+    pack_quality(view, event, packer);
+
+    AUTO_RESHAPED reshaped;
+    reshape_for_page(view, event, &reshaped);
+    AUTO_GRAPH graph;
+    graph_build(&reshaped.view, &reshaped.event, &graph);
+    AUTO_FREE uint32_t *name_places = pack_names(&reshaped.view, &graph.tree, packer);
+    pack_tree(&graph, name_places, packer);
+    pack_rows(&reshaped.event, &graph.tree, thread_places, packer);
+}

@@ -1,0 +1,28 @@
+/** Runs a page's single-key commands, without taking keys from its controls or the browser. */
+
+/** @param {(key: string) => (() => void) | undefined} commandFor */
+export function listenForKeys(commandFor) {
+    addEventListener("keydown", (event) => {
+        const isFind = (event.ctrlKey || event.metaKey) && event.key === "f";
+        if (!isFind && !isForPage(event)) {
+            return;
+        }
+        // The browser's own Find cannot see into a canvas.
+        const command = commandFor(isFind ? "/" : event.key);
+        if (command) {
+            event.preventDefault();
+            command();
+        }
+    });
+}
+
+/** @param {KeyboardEvent} event */
+function isForPage({ target, key, ctrlKey, metaKey, altKey }) {
+    if (ctrlKey || metaKey || altKey || document.querySelector(":popover-open")) {
+        return false;
+    }
+    if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement) {
+        return false;
+    }
+    return !(target instanceof HTMLButtonElement && key === "Enter");
+}

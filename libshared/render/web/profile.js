@@ -1,0 +1,207 @@
+/** The profile that a flame graph page carries. formats/html/data.h describes the layout. */
+
+import { ROOT } from "prof/stacks.js";
+import { Unpacker } from "prof/unpacker.js";
+
+/**
+ * @typedef {object} Measure
+ * @property {string} id
+ * @property {string} label
+ * @property {import("prof/format.js").Unit} unit
+ * @property {string} noun What a count counts, or "".
+ * @property {Float64Array} values By row.
+ */
+
+/** @typedef {{before: number, after: number}} Comparison Indexes of measures. */
+
+/**
+ * @typedef {object} ProfileEvent
+ * @property {string} name
+ * @property {string[]} names Of frames, sorted. The first is the root's.
+ * @property {string[]} keys The same, but a kernel function's differs from its namesake's.
+ * @property {import("prof/stacks.js").StackTable} stacks
+ * @property {Int32Array} stack By row.
+ * @property {Int32Array} thread By row.
+ * @property {Measure[]} measures The first is the one to show at first.
+ * @property {Comparison | null} comparison
+ * @property {ReturnType<typeof readQuality>} quality
+ * @property {string[]} doubts
+ */
+
+/** @typedef {ReturnType<typeof readProfile>} Profile */
+
+const PAGE_INVERTED = 1;
+const PAGE_REVERSED = 2;
+const EVENT_SHOWS_SAMPLES = 1;
+const EVENT_IS_COMPARISON = 2;
+
+/** @type {{unit: import("prof/format.js").Unit, label: string}[]} */
+const UNITS = [
+    { unit: "count", label: "Events" },
+    { unit: "nanoseconds", label: "Time" },
+    { unit: "bytes", label: "Bytes" },
+];
+
+/** @param {HTMLElement} element */
+export async function loadProfile(element) {
+    return readProfile(await Unpacker.open(element.textContent));
+}
+
+/** @param {Unpacker} data */
+function readProfile(data) {
+    const flags = data.number();
+    return {
+        isInverted: (flags & PAGE_INVERTED) !== 0,
+        isReversed: (flags & PAGE_REVERSED) !== 0,
+        title: data.text(),
+        highlight: data.text(),
+        command: data.text(),
+        nanoseconds: data.number(),
+        droppedSamples: data.number(),
+        threads: data.list(() => readThread(data)),
+        events: data.list(() => readEvent(data)),
+    };
+}
+
+/** @param {Unpacker} data */
+function readThread(data) {
+    const name = data.text();
+    const tid = data.number();
+    return tid === 0 ? name : `${name} tid=${tid}`.trim();
+}
+
+/**
+ * @param {Unpacker} data
+ * @returns {ProfileEvent}
+ */
+function readEvent(data) {
+    const name = data.text();
+    data.number(); // The family, which only prof-report needs.
+    const unit = UNITS[data.number()];
+    const flags = data.number();
+    const quality = readQuality(data);
+    const doubts = data.text().split("\n").filter(Boolean);
+    const names = readNames(data);
+    const stacks = readStacks(data);
+    const { stack, thread, ...amounts } = readRows(data, flags);
+
+    /** @type {Measure} */
+    const samples = {
+        id: "samples",
+        label: "Samples",
+        unit: "count",
+        noun: "sample",
+        values: amounts.samples,
+    };
+    const weight = { id: "total", ...unit, noun: "", values: amounts.weight };
+    let measures = flags & EVENT_SHOWS_SAMPLES ? [samples, weight] : [weight, samples];
+    if (
+        unit.unit === "count" &&
+        samples.values.every((count, row) => count === weight.values[row])
+    ) {
+        measures = [samples];
+    }
+
+    const event = {
+        name,
+        quality,
+        doubts,
+        ...names,
+        stacks,
+        stack,
+        thread,
+        measures,
+        comparison: null,
+    };
+    return flags & EVENT_IS_COMPARISON
+        ? { ...event, ...compare(amounts.baseline, measures[0]) }
+        : event;
+}
+
+/** @param {Unpacker} data */
+function readQuality(data) {
+    return {
+        samples: data.amount(),
+        whole: data.amount(),
+        incomplete: data.amount(),
+        truncated: data.amount(),
+        stackless: data.amount(),
+        unnamed: data.amount(),
+    };
+}
+
+/** @param {Unpacker} data */
+function readNames(data) {
+    const names = ["all"];
+    const keys = [""];
+    for (let left = data.number(); left > 0; left--) {
+        const isKernel = data.number();
+        const name = data.text();
+        names.push(name);
+        keys.push(isKernel ? `${name}_[k]` : name);
+    }
+    return { names, keys };
+}
+
+/** @param {Unpacker} data */
+function readStacks(data) {
+    const count = data.number();
+    const caller = new Int32Array(count);
+    for (let stack = 1; stack < count; stack++) {
+        caller[stack] = stack - 1;
+        for (let returns = data.number(); returns > 0; returns--) {
+            caller[stack] = caller[caller[stack]];
+        }
+    }
+    const name = new Int32Array(count);
+    for (let stack = 1; stack < count; stack++) {
+        name[stack] = data.number();
+    }
+    const kind = data.bytes(count);
+    const mixes = data.list(() => ({ kind: data.number(), percent: data.bytes(count) }));
+    return { caller, name, kind, mixes };
+}
+
+/**
+ * @param {Unpacker} data
+ * @param {number} flags
+ */
+function readRows(data, flags) {
+    const count = data.number();
+    const rows = {
+        stack: new Int32Array(count),
+        thread: new Int32Array(count),
+        samples: new Float64Array(count),
+        weight: new Float64Array(count),
+        baseline: new Float64Array(flags & EVENT_IS_COMPARISON ? count : 0),
+    };
+    let stack = ROOT;
+    for (let row = 0; row < count; row++) {
+        stack += data.signed();
+        rows.stack[row] = stack;
+        rows.thread[row] = data.number();
+        rows.samples[row] = data.amount();
+        rows.weight[row] = data.amount();
+        if (flags & EVENT_IS_COMPARISON) {
+            rows.baseline[row] = data.amount();
+        }
+    }
+    return rows;
+}
+
+/**
+ * Widths are the sum of both sides at first, so that a frame which vanished is still there to see.
+ * @param {Float64Array} baseline
+ * @param {Measure} after
+ */
+function compare(baseline, after) {
+    const sums = after.values.map((value, row) => value + baseline[row]);
+    return {
+        measures: [
+            { ...after, id: "both", label: "Both", values: sums },
+            { ...after, id: "before", label: "Before", values: baseline },
+            { ...after, id: "after", label: "After" },
+        ],
+        comparison: { before: 1, after: 2 },
+    };
+}
