@@ -88,7 +88,7 @@ static struct error *read_input(const struct settings *settings, const char *pat
 int main(int argument_count, char **arguments)
 {
     (void)argument_count;
-    static struct settings settings;
+    struct settings settings = {0};
     options_parse(&TOOL, arguments, &settings, &settings.inputs);
 
     struct profile *profile = profile_create();
@@ -103,5 +103,7 @@ int main(int argument_count, char **arguments)
 
     report_destroy(report);
     profile_destroy(profile);
+    report_options_release(&settings.report);
+    string_list_release(&settings.inputs);
     return options_conclude(&TOOL, error);
 }

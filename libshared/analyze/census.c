@@ -248,19 +248,25 @@ const char *census_name(const struct census *census, event_type_id leader)
     return name.data;
 }
 
-size_t census_describe(const struct census *census, event_type_id except, size_t most,
+size_t census_describe(const struct census *census, event_type_id except, size_t width,
                        struct buffer *out)
 {
     AUTO_FREE event_type_id *leaders = census_list(census);
+    size_t start = out->length;
     size_t count = 0;
+    size_t left_out = 0;
     for (const event_type_id *leader = leaders; *leader; leader++) {
-        if (*leader == except || ++count > most)
+        const char *name = census_name(census, *leader);
+        if (*leader == except)
             continue;
-        buffer_append_format(out, "%s%s (%s)", count > 1 ? ", " : "", census_name(census, *leader),
-                             units_format_count(census_samples(census, *leader)).text);
+        if (count++ > 0 && (left_out > 0 || out->length - start + strlen(name) > width))
+            left_out++;
+        else
+            buffer_append_format(out, "%s%s (%s)", count > 1 ? ", " : "", name,
+                                 units_format_count(census_samples(census, *leader)).text);
     }
-    if (count > most)
-        buffer_append_format(out, " and %zu more (see -f json)", count - most);
+    if (left_out > 0)
+        buffer_append_format(out, " and %zu more (see -f json)", left_out);
     return count;
 }
 

@@ -13,7 +13,7 @@
 
 #define DEFAULT_TAIL 0.1
 #define MOST_OBJECTIONS 4
-#define MOST_EVENTS_NAMED 20
+#define EVENT_LIST_WIDTH 400
 
 /* What became of the events of one type. */
 struct outcome {
@@ -296,7 +296,7 @@ bool selection_explain_emptiness(const struct selection *selection, struct buffe
         refused = &selection->outcomes[type];
     }
     AUTO_BUFFER held = {0};
-    if (census_describe(&selection->census, 0, MOST_EVENTS_NAMED, &held) == 0) {
+    if (census_describe(&selection->census, 0, EVENT_LIST_WIDTH, &held) == 0) {
         buffer_append_string(out, "the input holds no samples");
         return true;
     }

@@ -15,7 +15,7 @@
 #define ROWS_IN_GROUP 5
 #define ROWS_OF_OTHER_EVENT 3
 #define ROWS_OF_CLASSES 5
-#define MOST_EVENTS_NAMED 6
+#define EVENT_LIST_WIDTH 60
 
 struct table_writer {
     const struct view *view;
@@ -199,7 +199,7 @@ static void write_notes(const struct view *view, struct output *output)
     AUTO_BUFFER notes = {0};
     append_collector(&notes, view);
     AUTO_BUFFER others = {0};
-    if (census_describe(view->census, view->chosen_type, MOST_EVENTS_NAMED, &others) > 0) {
+    if (census_describe(view->census, view->chosen_type, EVENT_LIST_WIDTH, &others) > 0) {
         buffer_append_string(&notes, "Other events, for -e: ");
         escape_for_terminal(&notes, buffer_text(&others));
         buffer_append_string(&notes, ".\n");

@@ -1,5 +1,6 @@
 #include "report/options.h"
 
+#include "base/memory.h"
 #include "base/pattern.h"
 #include "base/units.h"
 #include "report/writers.h"
@@ -168,4 +169,16 @@ struct error *report_options_style(const struct report_options *options, struct 
                         parse_percent("--minwidth", given->minimum_width, &style->minimum_width));
     return error_first(
         error, parse_percent("--percent-limit", given->percent_limit, &style->percent_limit));
+}
+
+void report_options_release(struct report_options *options)
+{
+    const struct option_spec *const tables[] = {REPORT_OUTPUT_OPTIONS, REPORT_VIEW_OPTIONS,
+                                                REPORT_SELECTION_OPTIONS, REPORT_TABLE_OPTIONS};
+    for (size_t i = 0; i < ARRAY_LENGTH(tables); i++) {
+        for (const struct option_spec *spec = tables[i]; spec->name; spec++) {
+            if (spec->kind == OPTION_LIST)
+                string_list_release((struct string_list *)((char *)options + spec->offset));
+        }
+    }
 }

@@ -40,3 +40,6 @@ extern const struct option_spec REPORT_TABLE_OPTIONS[];     /* --top, --sort, --
 
 /* Checks the options that go to the writers, and puts them in the writers' terms. */
 struct error *report_options_style(const struct report_options *options, struct view_style *style);
+
+/* Frees the lists that parsing made. */
+void report_options_release(struct report_options *options);

@@ -7,7 +7,7 @@
 #include "base/message.h"
 #include "report/destination.h"
 
-#define MOST_EVENTS_NAMED 6
+#define EVENT_LIST_WIDTH 60
 #define CLEAR_SCREEN "\x1b[H\x1b[2J"
 
 struct report {
@@ -212,7 +212,7 @@ static void explain(const struct report *report, const struct view *view)
     else if (report->shape.threads && !has_a_thread(event))
         message_warning("--threads has no effect, since the input does not name its threads");
     if (!report->shows_every_event && !selection_names_an_event(report->selection) &&
-        census_describe(view->census, view->chosen_type, MOST_EVENTS_NAMED, &text) > 0)
+        census_describe(view->census, view->chosen_type, EVENT_LIST_WIDTH, &text) > 0)
         message_note("showing %s; other events, for -e: %s",
                      profile_text(view->profile, event->name).data, buffer_text(&text).data);
 }

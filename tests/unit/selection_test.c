@@ -1,0 +1,276 @@
+/* Selection and shaping of events that text inputs cannot express, seen as collapsed stacks. */
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include <cmocka.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "model/spelling.h"
+#include "report/report.h"
+#include "scratch.h"
+
+/* 2024-05-01T23:59:55Z. */
+#define START_NS (1714607995 * NS_PER_SECOND)
+
+enum kind {
+    CPU,
+    NEW_TLAB,
+    OUTSIDE_TLAB,
+    ALLOC_SAMPLE,
+    PARK,
+    MALLOC,
+    FREE,
+    TRACE,
+    PAUSE,
+    END
+};
+
+static const struct {
+    const char *name;
+    struct event_type type;
+} KINDS[] = {
+    [CPU] = {"jdk.ExecutionSample", {0, FAMILY_CPU, UNIT_NANOSECONDS, EVENT_TYPE_COUNTS_SAMPLES}},
+    [NEW_TLAB] = {"jdk.NewTLAB", {0, FAMILY_ALLOC, UNIT_BYTES, EVENT_TYPE_SECOND_CHOICE}},
+    [OUTSIDE_TLAB] = {"jdk.OutsideTLAB", {0, FAMILY_ALLOC, UNIT_BYTES, EVENT_TYPE_SECOND_CHOICE}},
+    [ALLOC_SAMPLE] = {"jdk.AllocationSample", {0, FAMILY_ALLOC, UNIT_BYTES, 0}},
+    [PARK] = {"com.oracle.jdk.ThreadPark", {0, FAMILY_LOCK, UNIT_NANOSECONDS, 0}},
+    [MALLOC] = {"profiler.Malloc", {0, FAMILY_NATIVEMEM, UNIT_BYTES, 0}},
+    [FREE] = {"profiler.Free", {0, FAMILY_NATIVEMEM, UNIT_BYTES, EVENT_TYPE_RELEASES}},
+    [TRACE] = {"jdk.MethodTrace", {0, FAMILY_TRACE, UNIT_NANOSECONDS, 0}},
+    [PAUSE] = {"jdk.GCPhasePause", {0, FAMILY_GC_PAUSE, UNIT_NANOSECONDS, 0}},
+};
+
+struct sample {
+    enum kind kind;
+    const char *frames;
+    double weight; /* and the duration in milliseconds, for an event that has one */
+    int64_t milliseconds;
+    const char *thread; /* "main" by default; its first letter is its id */
+    uint32_t pid;
+    const char *class_name;
+    enum thread_state state;
+    uint64_t address;
+};
+
+static struct event event_of(struct profile *profile, const struct sample *sample)
+{
+    struct event_type type = KINDS[sample->kind].type;
+    type.name = profile_intern_string(profile, KINDS[sample->kind].name);
+    const char *name = sample->thread ? sample->thread : "main";
+    struct thread thread = {profile_intern_string(profile, name),
+                            profile_intern_string(profile, "java"), sample->pid, .tid = name[0]};
+    bool has_duration = type.unit == UNIT_NANOSECONDS && type.family != FAMILY_CPU;
+    struct event event = {
+        .type = profile_intern_event_type(profile, &type),
+        .thread = profile_intern_thread(profile, &thread),
+        .class_name = profile_intern_string(profile, sample->class_name ? sample->class_name : ""),
+        .state = sample->state,
+        .time_ns = START_NS + sample->milliseconds * NS_PER_MILLISECOND,
+        .duration_ns = has_duration * sample->weight * NS_PER_MILLISECOND,
+        .address = sample->address,
+        .samples = 1,
+        .weight = sample->weight * (has_duration ? NS_PER_MILLISECOND : 1),
+    };
+    for (struct text rest = text_of(sample->frames); rest.length > 0;)
+        event.stack = profile_push(profile, event.stack,
+                                   spelling_parse_frame(profile, text_split(&rest, ';')));
+    return event;
+}
+
+static const struct option_group GROUPS[] = {
+    {"", REPORT_OUTPUT_OPTIONS, 0},
+    {"", REPORT_SELECTION_OPTIONS, 0},
+    {"", REPORT_VIEW_OPTIONS, 0},
+    {"", REPORT_NAMING_OPTIONS, 0},
+    {0},
+};
+
+/* Reports on a recording of ten seconds. The flags are separated by spaces. */
+static char *report_on(const struct sample *samples, const char *flags)
+{
+    AUTO_FREE char *line = memory_format("test -q -o out %s", flags);
+    char *words[16] = {strtok(line, " ")};
+    for (size_t i = 1; words[i - 1]; i++)
+        words[i] = strtok(NULL, " ");
+    struct report_options options = {0};
+    options_parse(&(struct tool_spec){"test", .groups = GROUPS}, words, &options, NULL);
+
+    struct profile *profile = profile_create();
+    profile->facts =
+        (struct profile_facts){START_NS, START_NS + 10 * NS_PER_SECOND, .times_are_epoch = true};
+    struct report *report = NULL;
+    assert_null(report_create(profile, &options, "collapsed", &report));
+    for (; samples->kind != END; samples++) {
+        struct event event = event_of(profile, samples);
+        assert_null(report_sink(report)->accept(report_sink(report), &event));
+    }
+    assert_null(report_finish(report));
+    report_destroy(report);
+    profile_destroy(profile);
+    report_options_release(&options);
+    return scratch_read("out");
+}
+
+static void expect(const struct sample *samples, const char *flags, const char *expected)
+{
+    AUTO_FREE char *actual = report_on(samples, flags);
+    if (strcmp(actual, expected) != 0)
+        fail_msg("with '%s', expected\n%sbut got\n%s", flags, expected, actual);
+}
+
+static void expect_part(const struct sample *samples, const char *flags, const char *part)
+{
+    AUTO_FREE char *actual = report_on(samples, flags);
+    if (!strstr(actual, part))
+        fail_msg("with '%s', expected\n%s\nin\n%s", flags, part, actual);
+}
+
+static const struct sample MIXED[] = {
+    {NEW_TLAB, "A.small", 100, .class_name = "java/lang/String"},
+    {OUTSIDE_TLAB, "A.large", .weight = 900},
+    {ALLOC_SAMPLE, "A.sampled", .weight = 1000},
+    {PARK, "A.wait;java/util/concurrent/locks/LockSupport.park", .weight = 2},
+    {PARK, "", .weight = 1},
+    {PAUSE, "", .weight = 200},
+    {PAUSE, "", .weight = 300},
+    {CPU, "A.run", .weight = 5000},
+    {.kind = END},
+};
+
+static void cpu_is_shown_unless_another_event_is_named(void **state)
+{
+    (void)state;
+    expect(MIXED, "", "A.run 1\n");
+    expect(MIXED, "--total", "A.run 5000\n");
+    expect(MIXED, "-e jdk.ThreadPark --samples",
+           "A.wait;java/util/concurrent/locks/LockSupport.park 1\n[no stack] 1\n");
+    expect(MIXED, "--wall", "");
+}
+
+static void two_accounts_of_allocation_are_never_summed(void **state)
+{
+    (void)state;
+    expect(MIXED, "--alloc", "A.sampled 1000\n");
+    expect(MIXED, "-e jdk.NewTLAB", "A.small;java/lang/String 100\n");
+    const struct sample tlabs[] = {MIXED[0], MIXED[1], {.kind = END}};
+    expect(tlabs, "--dot", "A.large 900\nA.small;java.lang.String 100\n");
+    expect(tlabs, "-I String", "A.small;java/lang/String 100\n");
+}
+
+static void the_text_report_covers_memory_waits_and_pauses(void **state)
+{
+    (void)state;
+    expect_part(MIXED, "-f text", "1000 B  A.sampled\n");
+    expect_part(MIXED, "-f text", "2 ms  A.wait\n");
+    expect_part(MIXED, "-f text",
+                "GC pauses: 2, taking 500 ms (5.0% of the time); the longest took 300 ms.");
+    expect_part(MIXED, "-f text --lock", "33% has no stack");
+}
+
+static const struct sample TIMED[] = {
+    {CPU, "late", .milliseconds = 9000, .thread = "worker-1", .state = STATE_PARKED},
+    {CPU, "early", .milliseconds = 1000, .state = STATE_RUNNING},
+    {CPU, "middle", .milliseconds = 6500, .thread = "x;\ny"},
+    {.kind = END},
+};
+
+static void times_count_from_either_end_or_by_the_calendar(void **state)
+{
+    (void)state;
+    expect(TIMED, "--from 1s --to 6.5s", "early 1\n");
+    expect(TIMED, "--from 1001", "late 1\nmiddle 1\n");
+    expect(TIMED, "--from -2s", "late 1\n");
+    expect(TIMED, "--from 1714608001500 --to 2024-05-02T02:00:04+02:00", "middle 1\n");
+    expect(TIMED, "--to 2024-05-02", "early 1\n");
+    expect(TIMED, "--from 23:59:57 --to 00:00:01.6", "middle 1\n");
+
+    setenv("TZ", "EAST-3", true);
+    tzset();
+    expect(TIMED, "--from 03:00:02", "late 1\n");
+    expect(TIMED, "--from 00:00:02Z", "late 1\n");
+    expect(TIMED, "--from 2024-05-02T03:00:02", "late 1\n");
+}
+
+static void roots_come_in_the_order_time_command_thread(void **state)
+{
+    (void)state;
+    const struct sample processes[] = {
+        {CPU, "[incomplete];f", .milliseconds = 2600, .pid = 1},
+        {CPU, "g", .pid = 2},
+        {.kind = END},
+    };
+    expect(processes, "", "java;[incomplete];f 1\njava;g 1\n");
+    expect(processes, "--pid 1 --slice 500ms --threads",
+           "[t=2.500];java;[main tid=109];[incomplete];f 1\n");
+    expect(processes, "--pid 1 --threads --reverse", "java;[main tid=109];f;[incomplete] 1\n");
+    expect(processes, "--comms ruby,python", "");
+}
+
+static void threads_are_chosen_by_name_id_or_state(void **state)
+{
+    (void)state;
+    expect(TIMED, "--thread work* --thread 109", "early 1\nlate 1\n");
+    expect(TIMED, "--state r", "early 1\n");
+    expect(TIMED, "--state Sleeping,default", "late 1\nmiddle 1\n");
+    expect(TIMED, "--threads -I mid", "[x|\\x0ay tid=120];middle 1\n");
+    expect(TIMED, "--threads -I worker", "[worker-1 tid=119];late 1\n");
+}
+
+static void a_leak_is_an_allocation_with_no_later_free(void **state)
+{
+    (void)state;
+    const struct sample memory[] = {
+        {FREE, "", 0, 20, .address = 0x10},
+        {MALLOC, "freed", 1, 10, .address = 0x10},
+        {MALLOC, "reused", 2, 30, .address = 0x10},
+        {MALLOC, "freed_at_the_end", 4, 40, .address = 0x20},
+        {FREE, "", 0, 9900, .address = 0x20},
+        {MALLOC, "young", 8, 9500, .address = 0x30},
+        {CPU, "work", .milliseconds = 50},
+        {.kind = END},
+    };
+    expect(memory, "--leak", "reused 2\n");
+    expect(memory, "--leak --tail 1%", "reused 2\nyoung 8\n");
+    expect(memory, "--leak --to 5s", "freed_at_the_end 4\nreused 2\n");
+    expect(memory, "--nativemem", "freed 1\nfreed_at_the_end 4\nreused 2\nyoung 8\n");
+}
+
+static void latency_keeps_what_a_thread_did_inside_its_slow_calls(void **state)
+{
+    (void)state;
+    const struct sample calls[] = {
+        {CPU, "inside", .milliseconds = 1400},
+        {CPU, "other_thread", .milliseconds = 1400, .thread = "worker"},
+        {CPU, "after", .milliseconds = 1600},
+        {CPU, "in_a_fast_call", .milliseconds = 3010},
+        {TRACE, "nested", 100, .milliseconds = 1100},
+        {TRACE, "slow", 500, .milliseconds = 1000},
+        {TRACE, "fast", 20, .milliseconds = 3000},
+        {.kind = END},
+    };
+    expect(calls, "--latency 100", "inside 1\n");
+    expect(calls, "--latency 10ms", "in_a_fast_call 1\ninside 1\n");
+}
+
+int main(void)
+{
+    scratch_enter();
+    setenv("TZ", "UTC0", true);
+    tzset();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(cpu_is_shown_unless_another_event_is_named),
+        cmocka_unit_test(two_accounts_of_allocation_are_never_summed),
+        cmocka_unit_test(the_text_report_covers_memory_waits_and_pauses),
+        cmocka_unit_test(times_count_from_either_end_or_by_the_calendar),
+        cmocka_unit_test(roots_come_in_the_order_time_command_thread),
+        cmocka_unit_test(threads_are_chosen_by_name_id_or_state),
+        cmocka_unit_test(a_leak_is_an_allocation_with_no_later_free),
+        cmocka_unit_test(latency_keeps_what_a_thread_did_inside_its_slow_calls),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
