@@ -5,6 +5,8 @@
 #include "base/memory.h"
 
 #include "formats/collapsed/writer.h"
+#include "formats/otlp/writer.h"
+#include "formats/pprof/writer.h"
 #include "render/dot.h"
 #include "render/html.h"
 #include "render/json.h"
@@ -21,6 +23,8 @@ static const struct writer WRITERS[] = {
     {"tree", "tree", .write = tree_write},
     {"traces", "traces", .write = traces_write},
     {"jfr", "jfr", .stream = &JFR_STREAM, .is_binary = true},
+    {"pprof", "pprof pb.gz pprof.gz pb", .write = pprof_write, .is_binary = true},
+    {"otlp", "otlp", .write = otlp_write, .is_binary = true},
     {"json", "json", .write = json_write},
     {"perf-script", "perf-script perf", .stream = &PERF_SCRIPT_STREAM},
     {"dot", "dot gv", .write = dot_write},

@@ -285,6 +285,7 @@ static struct error *send_event(struct jfr_event_reader *reader, struct jfr_bind
     struct meaning *meaning = is_wall ? &binding->wall : &binding->usual;
     if (meaning->type == 0)
         *meaning = find_meaning(reader, object->class, kind, is_wall ? FAMILY_WALL : kind->family);
+    reader->has_sent = true;
     event.type = meaning->type;
     event.weight = weight_of(reader, object, meaning, &event);
 

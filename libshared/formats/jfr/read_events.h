@@ -14,6 +14,7 @@ struct jfr_event_reader {
     string_id last_state_name;
     enum thread_state last_state;
 
+    bool has_sent;
     uint64_t lost_stacks;
     uint64_t malformed_events;
 };

@@ -35,7 +35,6 @@ struct jfr_reader {
     size_t metadata;
 
     uint64_t warning_count;
-    bool found_constants;
     struct error *unusable; /* why the first chunk that looked whole could not be read */
 };
 
@@ -160,10 +159,10 @@ static struct error *read_events(struct jfr_reader *reader, size_t start)
     return jfr_send_events(&reader->events, records);
 }
 
-/* A file of nothing but such chunks is an error, so the first is not yet a warning. */
+/* A whole chunk that makes no sense is an error, unless other chunks turn out to hold events. */
 static bool hold_back_fault(struct jfr_reader *reader, struct error *fault)
 {
-    if (reader->found_constants || reader->pools.is_damaged)
+    if (reader->events.has_sent || reader->pools.is_damaged)
         return false;
     reader->unusable = error_first(reader->unusable, in_chunk(reader, fault));
     return true;
@@ -198,7 +197,6 @@ static struct error *read_chunk(struct jfr_reader *reader)
                                              JFR_MAX_METADATA_SIZE >> 20, JFR_MAX_CLASSES);
     if (fault && hold_back_fault(reader, fault))
         return NULL;
-    reader->found_constants |= !fault;
     pools->is_damaged |= fault != NULL;
     if (has_metadata)
         error = read_events(reader, start);
@@ -321,8 +319,8 @@ static struct error *read_jfr(const struct read_request *request)
         reader.pools.symbolizer = symbolizer_create(request->profile, request->symbol_path);
 
     struct error *error = read_chunks(&reader);
-    if (reader.unusable && reader.found_constants) {
-        message_damage("%s; all of it is lost", error_message(reader.unusable));
+    if (reader.unusable && reader.events.has_sent) {
+        message_damage("%s; such chunks are left out", error_message(reader.unusable));
         error_destroy(reader.unusable);
     } else {
         error = error_first(error, reader.unusable);
