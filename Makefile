@@ -50,7 +50,7 @@ clean:
 # exported by default, and every symbol bound at load, since lazy binding is not signal-safe.
 
 AGENT_SOURCES := $(call sources_in,$(AGENT_ONLY) libshared/sys libshared/wire libshared/unwind)
-AGENT_FLAGS := -fPIC -fvisibility=hidden -fno-plt -fno-stack-protector -U_FORTIFY_SOURCE -flto
+AGENT_FLAGS := -O2 -fPIC -fvisibility=hidden -fno-plt -fno-stack-protector -U_FORTIFY_SOURCE -flto -flto-partition=one
 
 $(BUILD)/agent-obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -58,7 +58,7 @@ $(BUILD)/agent-obj/%.o: %.c
 
 $(BUILD)/lib/libprofagent.so: $(patsubst %.c,$(BUILD)/agent-obj/%.o,$(AGENT_SOURCES))
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(AGENT_FLAGS) -shared -Wl,-z,now,-z,nodelete,-z,noexecstack -o $@ $^
+	$(CC) $(CFLAGS) $(AGENT_FLAGS) -shared -Wl,-Bsymbolic,-z,now,-z,nodelete,-z,noexecstack -o $@ $^
 
 # Tests
 

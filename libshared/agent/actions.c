@@ -1,0 +1,225 @@
+#include "agent/actions.h"
+
+#include <string.h>
+
+#include "agent/agent.h"
+#include "agent/java.h"
+#include "agent/next.h"
+#include "agent/sample.h"
+#include "agent/threads.h"
+#include "sys/context.h"
+#include "sys/peek.h"
+#include "sys/system_call.h"
+
+#define KERNEL_MASK_SIZE 8
+/* A handler may read an action while other threads replace it, so each goes in a fresh slot. */
+#define ACTION_SLOTS 8
+
+struct guarded_signal {
+    int number;
+    _Atomic(const struct sigaction *) action;
+    _Atomic unsigned next_slot;
+    struct sigaction slots[ACTION_SLOTS];
+};
+
+struct kernel_action {
+    void *handler;
+    unsigned long flags;
+    void *restorer;
+    uint64_t mask;
+};
+
+static struct guarded_signal guarded[] = {
+    {.number = SIGSEGV}, {.number = SIGBUS}, {.number = SAMPLE_SIGNAL}};
+#define GUARDED_COUNT (sizeof(guarded) / sizeof(guarded[0]))
+
+static struct guarded_signal *find_guarded(int number)
+{
+    for (size_t i = 0; i < GUARDED_COUNT; i++) {
+        if (guarded[i].number == number && guarded[i].action)
+            return &guarded[i];
+    }
+    return NULL;
+}
+
+bool actions_are_guarded(int number)
+{
+    return find_guarded(number) != NULL;
+}
+
+static bool is_function(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+static void send_again(int number, siginfo_t *info)
+{
+    system_call(SYS_rt_tgsigqueueinfo, system_process_id(), system_thread_id(), number, (long)info);
+}
+
+/* The signal stays blocked until we return, so the process dies in its own state, not in ours. */
+static void die_of(int number, siginfo_t *info)
+{
+    uint64_t mask = 1ULL << (number - 1);
+    struct kernel_action default_action = {.handler = SIG_DFL};
+    system_call(SYS_rt_sigprocmask, SIG_BLOCK, (long)&mask, 0, KERNEL_MASK_SIZE);
+    system_call(SYS_rt_sigaction, number, (long)&default_action, 0, KERNEL_MASK_SIZE);
+    send_again(number, info);
+}
+
+static void pass_on(int number, siginfo_t *info, void *context)
+{
+    static const struct sigaction DEFAULT_ACTION = {.sa_handler = SIG_DFL};
+    const struct sigaction *action = find_guarded(number)->action;
+    void (*handler)(int, siginfo_t *, void *) = action->sa_sigaction;
+
+    if (!is_function(action)) {
+        bool is_from_the_processor = info->si_code > 0;
+        if (action->sa_handler == SIG_DFL || is_from_the_processor)
+            die_of(number, info);
+        return;
+    }
+    if (action->sa_flags & SA_RESETHAND)
+        actions_exchange(number, &DEFAULT_ACTION, NULL);
+    handler(number, info, context);
+}
+
+static void on_fault(int number, siginfo_t *info, void *context)
+{
+    uintptr_t resume = info && info->si_code > 0 ? peek_resume_address(context_pc(context)) : 0;
+    if (resume)
+        context_set_pc(context, resume);
+    else
+        pass_on(number, info, context);
+}
+
+/* The program believes the signal blocked. Make it so, and let this one wait. */
+static void hold_back(int number, siginfo_t *info, ucontext_t *context)
+{
+    sigaddset(&context->uc_sigmask, number);
+    if (info->si_code == SI_TKILL)
+        send_again(number, info);
+    else
+        system_call(SYS_kill, system_process_id(), number, 0, 0);
+}
+
+static void on_trap(int number, siginfo_t *info, void *raw_context)
+{
+    ucontext_t *context = raw_context;
+    if (sample_handle_signal(info, context))
+        return;
+    const struct thread *thread = threads_current();
+    if (thread && thread->blocks_sample_signal && info->si_code <= 0) {
+        hold_back(number, info, context);
+        return;
+    }
+
+    /* Our own mask blocks nearly everything. Give the program's handler the one it asked for. */
+    const struct sigaction *action = find_guarded(number)->action;
+    if (is_function(action)) {
+        sigset_t mask;
+        sigorset(&mask, &context->uc_sigmask, &action->sa_mask);
+        if (!(action->sa_flags & SA_NODEFER))
+            sigaddset(&mask, number);
+        system_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, KERNEL_MASK_SIZE);
+    }
+    pass_on(number, info, context);
+}
+
+/* A fault is delivered as the program asked, on its stack and with its mask. */
+static void install_handler(int number, const struct sigaction *wanted)
+{
+    struct sigaction ours = {.sa_sigaction = on_fault,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    if (number == SAMPLE_SIGNAL) {
+        /* Not sigfillset(), which spares the signal that cancels a thread. */
+        memset(&ours.sa_mask, 0xff, sizeof(ours.sa_mask));
+        sigdelset(&ours.sa_mask, SIGSEGV);
+        sigdelset(&ours.sa_mask, SIGBUS);
+        ours.sa_sigaction = on_trap;
+    } else if (is_function(wanted)) {
+        ours.sa_mask = wanted->sa_mask;
+        ours.sa_flags = (int)((wanted->sa_flags | SA_SIGINFO) & ~SA_RESETHAND);
+    }
+    next.sigaction(number, &ours, NULL);
+}
+
+void actions_take_over(void)
+{
+    for (size_t i = 0; i < GUARDED_COUNT; i++) {
+        struct guarded_signal *signal = &guarded[i];
+        next.sigaction(signal->number, NULL, &signal->slots[0]);
+        signal->next_slot = 1;
+        signal->action = &signal->slots[0];
+        install_handler(signal->number, signal->action);
+    }
+}
+
+static bool is_ours(const struct sigaction *action)
+{
+    return action->sa_sigaction == on_fault || action->sa_sigaction == on_trap;
+}
+
+/* The child of a vfork shares our memory but has its own handlers, and no clock. */
+static void exchange_in_child(struct guarded_signal *signal, const struct sigaction *action,
+                              struct sigaction *previous)
+{
+    next.sigaction(signal->number, action, previous);
+    if (previous && is_ours(previous))
+        *previous = *signal->action;
+}
+
+void actions_exchange(int number, const struct sigaction *action, struct sigaction *previous)
+{
+    struct guarded_signal *signal = find_guarded(number);
+    if (!agent_is_in_own_process()) {
+        exchange_in_child(signal, action, previous);
+        return;
+    }
+
+    const struct sigaction *old = signal->action;
+    /* A program that found our handler behind libc's back may try to put it back. */
+    if (action && !is_ours(action)) {
+        struct sigaction *slot = &signal->slots[signal->next_slot++ % ACTION_SLOTS];
+        *slot = *action;
+        old = atomic_exchange(&signal->action, slot);
+        install_handler(number, slot);
+        if (number == SIGSEGV && is_function(slot))
+            java_notice_code((uintptr_t)slot->sa_handler);
+    }
+    if (previous)
+        *previous = *old;
+}
+
+static bool is_caught_by_us(int number)
+{
+    struct kernel_action action = {0};
+    system_call(SYS_rt_sigaction, number, 0, (long)&action, KERNEL_MASK_SIZE);
+    return action.handler == on_fault;
+}
+
+bool actions_catch_faults(void)
+{
+    return is_caught_by_us(SIGSEGV) && is_caught_by_us(SIGBUS);
+}
+
+static bool is_ignored(const struct guarded_signal *signal)
+{
+    return signal->action && signal->action->sa_handler == SIG_IGN;
+}
+
+void actions_prepare_exec(void)
+{
+    for (size_t i = 0; i < GUARDED_COUNT; i++) {
+        if (is_ignored(&guarded[i]))
+            next.sigaction(guarded[i].number, guarded[i].action, NULL);
+    }
+}
+
+void actions_undo_exec(void)
+{
+    for (size_t i = 0; i < GUARDED_COUNT; i++) {
+        if (is_ignored(&guarded[i]))
+            install_handler(guarded[i].number, guarded[i].action);
+    }
+}

@@ -1,0 +1,27 @@
+/*
+ * The agent needs three signals: SIGTRAP for its clocks, and SIGSEGV and SIGBUS to survive its own
+ * bad reads. Its handlers stay installed for good. What the program sets for these signals is kept
+ * here, reported back to it, and carried out for every signal that is not ours.
+ */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* Programs and profilers use SIGPROF, and the kernel's perf events offer only this one safely. */
+#define SAMPLE_SIGNAL SIGTRAP
+
+void actions_take_over(void);
+
+/* Whether the program's calls about this signal must come to actions_exchange(). */
+bool actions_are_guarded(int number);
+
+/* Acts as sigaction(). */
+void actions_exchange(int number, const struct sigaction *action, struct sigaction *previous);
+
+/* False if the program went round libc to replace a fault handler. A walk could then crash it. */
+bool actions_catch_faults(void);
+
+/* An ignored signal stays ignored across exec, but a handled one does not. */
+void actions_prepare_exec(void);
+void actions_undo_exec(void);

@@ -1,0 +1,123 @@
+/*
+ * Exec resets our handler, so a signal that was on its way would kill the new program. Each of
+ * libc's forms is hooked, since they do not call one another through symbols.
+ */
+
+#include <errno.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "agent/actions.h"
+#include "agent/agent.h"
+#include "agent/next.h"
+#include "agent/threads.h"
+
+static void before_exec(void)
+{
+    agent_ensure_started();
+    struct thread *thread = threads_current();
+    if (!thread || !agent_is_in_own_process())
+        return;
+    clock_stop(&thread->clock);
+    clock_stop_shared();
+    if (agent.shared)
+        agent.shared->exec_cpu_ns = clock_thread_time();
+    threads_mask_sample_signal(thread->blocks_sample_signal ? SIG_BLOCK : SIG_UNBLOCK);
+    actions_prepare_exec();
+}
+
+static int after_failure(int result)
+{
+    int saved_errno = errno;
+    struct thread *thread = threads_current();
+    if (thread && agent_is_in_own_process()) {
+        actions_undo_exec();
+        threads_mask_sample_signal(SIG_UNBLOCK);
+        if (agent_is_recording())
+            clock_resume(&thread->clock);
+    }
+    errno = saved_errno;
+    return result;
+}
+
+INTERPOSED int execve(const char *path, char *const arguments[], char *const environment[])
+{
+    before_exec();
+    return after_failure(next.execve(path, arguments, environment));
+}
+
+INTERPOSED int execvpe(const char *file, char *const arguments[], char *const environment[])
+{
+    before_exec();
+    return after_failure(next.execvpe(file, arguments, environment));
+}
+
+INTERPOSED int fexecve(int descriptor, char *const arguments[], char *const environment[])
+{
+    before_exec();
+    return after_failure(next.fexecve(descriptor, arguments, environment));
+}
+
+INTERPOSED int execveat(int folder, const char *path, char *const arguments[],
+                        char *const environment[], int flags)
+{
+    before_exec();
+    return after_failure(next.execveat(folder, path, arguments, environment, flags));
+}
+
+INTERPOSED int execv(const char *path, char *const arguments[])
+{
+    return execve(path, arguments, environ);
+}
+
+INTERPOSED int execvp(const char *file, char *const arguments[])
+{
+    return execvpe(file, arguments, environ);
+}
+
+typedef int exec_function(const char *, char *const[], char *const[]);
+
+static int exec_list(exec_function *exec, const char *path, const char *first, va_list rest,
+                     bool has_environment)
+{
+    va_list counted;
+    va_copy(counted, rest);
+    size_t count = 0;
+    for (const char *argument = first; argument; argument = va_arg(counted, const char *))
+        count++;
+    va_end(counted);
+
+    /* On the stack, since this may be the child of a fork or a vfork. */
+    char **arguments = __builtin_alloca((count + 1) * sizeof(char *));
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        arguments[i] = va_arg(rest, char *);
+    return exec(path, arguments, has_environment ? va_arg(rest, char **) : environ);
+}
+
+INTERPOSED int execl(const char *path, const char *first, ...)
+{
+    va_list rest;
+    va_start(rest, first);
+    int result = exec_list(execve, path, first, rest, false);
+    va_end(rest);
+    return result;
+}
+
+INTERPOSED int execle(const char *path, const char *first, ...)
+{
+    va_list rest;
+    va_start(rest, first);
+    int result = exec_list(execve, path, first, rest, true);
+    va_end(rest);
+    return result;
+}
+
+INTERPOSED int execlp(const char *file, const char *first, ...)
+{
+    va_list rest;
+    va_start(rest, first);
+    int result = exec_list(execvpe, file, first, rest, false);
+    va_end(rest);
+    return result;
+}

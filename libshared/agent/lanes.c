@@ -1,0 +1,51 @@
+#include "agent/lanes.h"
+
+#include "agent/agent.h"
+#include "sys/system_call.h"
+
+static struct {
+    _Alignas(64) _Atomic bool is_busy;
+    struct lane *lane; /* mapped on first use */
+} slots[WIRE_LANE_COUNT];
+
+static struct lane *create_lane(size_t index)
+{
+    size_t size = sizeof(struct lane) + wire_writer_storage_size(&agent.settings);
+    struct lane *lane = system_map_sparse(size);
+    if (!lane)
+        return NULL;
+    system_advise(lane, size, MADV_DONTFORK);
+    lane->index = index;
+    wire_writer_init(&lane->writer, agent.shared, &agent.settings, index, lane->stack_storage);
+    lane->java.writer = &lane->writer;
+    lane->java.emulator = &lane->emulator;
+    return lane;
+}
+
+/* The first lane is tried first, so that its caches stay warm and the others cost no memory. */
+struct lane *lanes_acquire(void)
+{
+    for (size_t index = 0; index < WIRE_LANE_COUNT; index++) {
+        if (atomic_exchange_explicit(&slots[index].is_busy, true, memory_order_acquire))
+            continue;
+        if (!slots[index].lane)
+            slots[index].lane = create_lane(index);
+        if (slots[index].lane && wire_begin_stack(&slots[index].lane->writer))
+            return slots[index].lane;
+        atomic_store_explicit(&slots[index].is_busy, false, memory_order_release);
+    }
+    return NULL;
+}
+
+void lanes_release(struct lane *lane)
+{
+    atomic_store_explicit(&slots[lane->index].is_busy, false, memory_order_release);
+}
+
+void lanes_forget(void)
+{
+    for (size_t index = 0; index < WIRE_LANE_COUNT; index++) {
+        slots[index].is_busy = false;
+        slots[index].lane = NULL;
+    }
+}

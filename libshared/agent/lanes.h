@@ -1,0 +1,24 @@
+/* A lane, with all the memory that one walk needs. Signal-safe. */
+#pragma once
+
+#include "agent/modules.h"
+#include "hotspot/walk.h"
+#include "wire/writer.h"
+
+struct lane {
+    size_t index;
+    struct wire_writer writer;
+    struct emulator emulator;
+    struct module_table modules;
+    struct java_walker java;
+    struct cfi_cache cfi_cache;
+    uint64_t kernel_addresses[WIRE_MAX_KERNEL_DEPTH];
+    uint64_t stack_storage[];
+};
+
+/* Returns a lane with an empty stack begun, or NULL if all are busy or full. Never waits. */
+struct lane *lanes_acquire(void);
+void lanes_release(struct lane *lane);
+
+/* In the child of a fork, where their memory is gone. */
+void lanes_forget(void);

@@ -1,0 +1,41 @@
+/*
+ * The program and its libraries, found through the dynamic linker's list when a walk first meets
+ * them. No lock is taken, so a library may vanish under us: every read is a peek. Signal-safe.
+ */
+#pragma once
+
+#include "unwind/unwind.h"
+#include "wire/writer.h"
+
+#define MODULE_TABLE_SIZE 256
+
+struct module {
+    uintptr_t start; /* of its code */
+    uintptr_t end;
+    uintptr_t link; /* its link_map */
+    uintptr_t build_id;
+    uint32_t build_id_size;
+    uint64_t fingerprint;
+    uint32_t checked_in_walk;
+    uint16_t id;
+    bool is_dynamic_linker;
+    struct cfi_module cfi;
+};
+
+/* The modules that one lane has met. Zeroed, it is empty. */
+struct module_table {
+    uint32_t generation;
+    uint32_t walk; /* raised for each walk, in which a module is checked once */
+    size_t count;
+    struct module modules[MODULE_TABLE_SIZE];
+    char path[WIRE_MAX_STRING];
+};
+
+/* Returns the module whose code holds `address`, defined in the lane, or NULL. */
+const struct module *modules_find(struct module_table *table, struct wire_writer *writer,
+                                  uintptr_t address);
+
+/* The path by which the library around `address` was loaded, or NULL. */
+const char *modules_library_path(uintptr_t address);
+
+bool modules_program_is_go(void);

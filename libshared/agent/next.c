@@ -1,0 +1,22 @@
+#include "agent/next.h"
+
+#include <dlfcn.h>
+
+struct next_functions next;
+
+void next_resolve(void)
+{
+    next.sigaction = dlsym(RTLD_NEXT, "sigaction");
+    next.signal = dlsym(RTLD_NEXT, "signal");
+    next.sysv_signal = dlsym(RTLD_NEXT, "sysv_signal");
+    next.sigset = dlsym(RTLD_NEXT, "sigset");
+    next.pthread_sigmask = dlsym(RTLD_NEXT, "pthread_sigmask");
+    next.pthread_create = dlsym(RTLD_NEXT, "pthread_create");
+    next.thrd_create = dlsym(RTLD_NEXT, "thrd_create");
+    next.execve = dlsym(RTLD_NEXT, "execve");
+    next.execvpe = dlsym(RTLD_NEXT, "execvpe");
+    next.fexecve = dlsym(RTLD_NEXT, "fexecve");
+    next.execveat = dlsym(RTLD_NEXT, "execveat");
+    /* An older libc lacks some, and the program must not find our error. */
+    dlerror();
+}

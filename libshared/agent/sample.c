@@ -1,0 +1,174 @@
+#include "agent/sample.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+#include "agent/actions.h"
+#include "agent/agent.h"
+#include "agent/stack.h"
+#include "sys/context.h"
+#include "sys/system_call.h"
+
+#define KERNEL_NAME_SIZE 16
+#define WALKS_BETWEEN_CHECKS 64
+
+struct interruption {
+    ucontext_t *context;
+    enum clock_signal signal;
+    struct thread *thread; /* NULL for one that we did not see start */
+};
+
+static void count_drops(uint32_t count)
+{
+    atomic_fetch_add_explicit(&agent.shared->dropped_samples, count, memory_order_relaxed);
+}
+
+static void define_thread(struct lane *lane, const struct thread *thread)
+{
+    if (thread->jvm.name_length > 0) {
+        wire_define_thread(&lane->writer, thread->tid, thread->jvm.java_id, thread->jvm.name,
+                           thread->jvm.name_length);
+        return;
+    }
+    char name[KERNEL_NAME_SIZE] = "";
+    system_call(SYS_prctl, PR_GET_NAME, (long)name, 0, 0);
+    wire_define_thread(&lane->writer, thread->tid, thread->jvm.java_id, name, strlen(name));
+}
+
+/* The samples are spread over the kernel stacks that were recorded under this user stack. */
+static void send_samples(struct lane *lane, struct thread *thread, uint32_t count)
+{
+    define_thread(lane, thread);
+    struct wire_sample sample = {.time_ns = system_time_ns(CLOCK_REALTIME), .tid = thread->tid};
+    size_t capacity = agent.settings.native_stacks == WIRE_NATIVE_NONE ? 0 : WIRE_MAX_KERNEL_DEPTH;
+    size_t stacks = perf_clock_count_stacks(&thread->clock.perf);
+    if (stacks == 0)
+        stacks = 1;
+
+    for (size_t i = 0; i < stacks; i++) {
+        size_t depth = perf_clock_take_stack(&thread->clock.perf, lane->kernel_addresses, capacity);
+        sample.count = count * (i + 1) / stacks - count * i / stacks;
+        if (sample.count > 0 &&
+            !wire_send_sample(&lane->writer, sample, lane->kernel_addresses, depth))
+            count_drops(sample.count);
+    }
+}
+
+/* The kernel kills a thread that faults while it blocks the fault. Our return restores the mask. */
+static void allow_faults(const ucontext_t *context)
+{
+    const uint64_t faults = 1ULL << (SIGSEGV - 1) | 1ULL << (SIGBUS - 1);
+    if (context->uc_sigmask.__val[0] & faults)
+        system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, (long)&faults, 0, sizeof(faults));
+}
+
+static void walk_safely(struct lane *lane, struct thread *thread, const ucontext_t *context)
+{
+    if (actions_catch_faults()) {
+        allow_faults(context);
+        stack_walk(lane, &thread->jvm, context_registers(context));
+    } else {
+        agent_note(WIRE_NOTE_FAULT_HANDLER_LOST);
+        wire_mark_root(&lane->writer, WIRE_MARKER_INCOMPLETE);
+    }
+}
+
+static void stop_if_collector_is_gone(void)
+{
+    int collector = agent.shared->collector_pid;
+    if (collector > 0 && system_call(SYS_kill, collector, 0, 0, 0) == -ESRCH)
+        agent.has_stopped = true;
+}
+
+/* Returns the thread's CPU time afterwards. */
+static int64_t take_samples(const struct interruption *interruption, uint32_t count,
+                            int64_t started)
+{
+    struct lane *lane = lanes_acquire();
+    if (!lane) {
+        count_drops(count);
+        stop_if_collector_is_gone();
+        return started;
+    }
+
+    struct thread stranger;
+    struct thread *thread = interruption->thread;
+    if (!thread) {
+        stranger = (struct thread){.tid = system_thread_id()};
+        thread = &stranger;
+    }
+    walk_safely(lane, thread, interruption->context);
+    send_samples(lane, thread, count);
+
+    struct wire_lane *totals = lane->writer.lane;
+    if (++totals->walks % WALKS_BETWEEN_CHECKS == 0)
+        stop_if_collector_is_gone();
+    int64_t finished = system_time_ns(CLOCK_THREAD_CPUTIME_ID);
+    totals->handler_ns += finished - started;
+    lanes_release(lane);
+    return finished;
+}
+
+static void handle(void *argument)
+{
+    const struct interruption *interruption = argument;
+    struct thread_clock *clock =
+        clock_acquire(interruption->thread ? &interruption->thread->clock : NULL);
+    if (!clock)
+        return;
+    if (!agent_is_recording()) {
+        clock_stop(clock);
+        return;
+    }
+
+    int64_t started = system_time_ns(CLOCK_THREAD_CPUTIME_ID);
+    int64_t finished = started;
+    uint32_t count = clock_count(clock, interruption->signal,
+                                 context_is_at_system_call(interruption->context), started);
+    if (count > 0 && agent.shared->state == WIRE_SAMPLING)
+        finished = take_samples(interruption, count, started);
+    perf_clock_discard_stacks(&clock->perf);
+    clock_release(clock, interruption->signal, finished, finished - started);
+}
+
+/* A fault would start again at the top of the program's signal stack, over this signal's frame. */
+static void handle_off_signal_stack(void *interruption)
+{
+    system_call(SYS_sigaltstack, (long)&(stack_t){.ss_flags = SS_DISABLE}, 0, 0, 0);
+    handle(interruption);
+}
+
+bool sample_handle_signal(const siginfo_t *info, ucontext_t *context)
+{
+    struct interruption interruption = {context, clock_identify(info), threads_current()};
+    if (interruption.signal == CLOCK_SIGNAL_FOREIGN)
+        return false;
+
+    /* The program's own signal stack may be tiny. Returning from the signal reinstates it. */
+    stack_t ours = interruption.thread ? threads_signal_stack(interruption.thread) : (stack_t){0};
+    bool is_on_ours = (uintptr_t)&interruption - (uintptr_t)ours.ss_sp < ours.ss_size;
+    if (interruption.thread && !is_on_ours)
+        context_call_on_stack((char *)ours.ss_sp + ours.ss_size, handle_off_signal_stack,
+                              &interruption);
+    else
+        handle(&interruption);
+    return true;
+}
+
+void sample_process_start(struct thread *thread, int64_t cpu_ns)
+{
+    struct ledger before =
+        ledger_start(agent.settings.interval_ns, 0, system_time_ns(CLOCK_MONOTONIC));
+    uint32_t count = ledger_take(&before, cpu_ns);
+    if (count == 0 || agent.shared->state != WIRE_SAMPLING)
+        return;
+    struct lane *lane = lanes_acquire();
+    if (!lane) {
+        count_drops(count);
+        return;
+    }
+    wire_mark_root(&lane->writer, WIRE_MARKER_PROCESS_START);
+    send_samples(lane, thread, count);
+    lanes_release(lane);
+}

@@ -1,0 +1,125 @@
+#include "agent/stack.h"
+
+#include "agent/agent.h"
+#include "agent/java.h"
+#include "unwind/instruction.h"
+
+/* Runs of native frames that are walked but not shown add nothing to the depth. */
+#define MAX_HIDDEN_FRAMES 4096
+
+/* Signal handlers and coroutines have stacks anywhere, and a bad read does no harm. */
+static const struct memory_view ANY_STACK = {.start = 1 << 16, .end = 1ULL << 47};
+
+enum native_outcome {
+    NATIVE_CALLED_BY_JAVA,
+    NATIVE_ROOT,
+    NATIVE_LOST,
+};
+
+static bool shows_native_frames(void)
+{
+    return agent.settings.native_stacks != WIRE_NATIVE_NONE;
+}
+
+static bool is_generated(const struct lane *lane, const struct registers *registers)
+{
+    return lane->java.jvm && code_cache_contains(&lane->java.code, registers->value[REGISTER_PC]);
+}
+
+/* A frame pointer proves nothing by itself, so it must lead to a return address. */
+static enum unwind_result follow_frame_pointer(struct lane *lane, struct registers *registers)
+{
+    struct registers caller = *registers;
+    if (unwind_by_frame_pointer(&ANY_STACK, &caller) != UNWIND_STEPPED ||
+        !(is_generated(lane, &caller) || instruction_follows_call(caller.value[REGISTER_PC])))
+        return UNWIND_FAILED;
+    *registers = caller;
+    return UNWIND_STEPPED;
+}
+
+static enum unwind_result step_native(struct lane *lane, const struct module *module,
+                                      struct registers *registers)
+{
+    /* An interrupted function may not have set its frame pointer, so that one goes by CFI. */
+    if (agent.settings.native_stacks == WIRE_NATIVE_BY_FRAME_POINTER && !registers->interrupted &&
+        follow_frame_pointer(lane, registers) == UNWIND_STEPPED)
+        return UNWIND_STEPPED;
+
+    enum unwind_result result =
+        module ? unwind_by_cfi(&module->cfi, &lane->cfi_cache, &ANY_STACK, registers)
+               : UNWIND_NO_RULE;
+    if (result != UNWIND_NO_RULE)
+        return result;
+    /* The dynamic linker's entry point, which runs the constructors, has no rule. */
+    if (module && module->is_dynamic_linker && !registers->interrupted)
+        return UNWIND_ROOT;
+    if (registers->interrupted && unwind_by_emulation(&lane->emulator, registers) == UNWIND_STEPPED)
+        return UNWIND_STEPPED;
+    return follow_frame_pointer(lane, registers);
+}
+
+static enum native_outcome walk_native(struct lane *lane, struct registers *registers)
+{
+    for (int hidden = 0; hidden < MAX_HIDDEN_FRAMES; hidden += !shows_native_frames()) {
+        if (is_generated(lane, registers))
+            return NATIVE_CALLED_BY_JAVA;
+        uintptr_t address = registers_code_address(registers);
+        const struct module *module = modules_find(&lane->modules, &lane->writer, address);
+        uint64_t frame =
+            module ? wire_frame(WIRE_FRAME_NATIVE, module->id, address - module->cfi.load_bias)
+                   : wire_marker_frame(WIRE_MARKER_UNKNOWN_CODE);
+        if (shows_native_frames() && !wire_push(&lane->writer, frame))
+            break;
+
+        enum unwind_result result = step_native(lane, module, registers);
+        if (result != UNWIND_STEPPED)
+            return result == UNWIND_ROOT ? NATIVE_ROOT : NATIVE_LOST;
+    }
+    return NATIVE_LOST;
+}
+
+/* Returns whether the walk reached the root. */
+static bool walk_runs(struct lane *lane, struct registers *registers)
+{
+    struct java_walker *java = &lane->java;
+    for (;;) {
+        enum native_outcome native = walk_native(lane, registers);
+        enum java_outcome outcome;
+        if (native == NATIVE_CALLED_BY_JAVA) {
+            outcome = java_walk_from(java, registers);
+        } else if (java->jvm && java->anchor.sp) {
+            /* The JVM knows where its own frames go on, so only native ones are missing. */
+            if (shows_native_frames())
+                wire_push(&lane->writer, wire_marker_frame(WIRE_MARKER_NATIVE_GAP));
+            outcome = java_walk_from_anchor(java, registers);
+        } else {
+            return native == NATIVE_ROOT;
+        }
+
+        if (outcome == JAVA_LOST)
+            return false;
+        if (outcome == JAVA_ROOT && agent.settings.native_stacks != WIRE_NATIVE_BY_CFI_TO_ROOT)
+            return true;
+    }
+}
+
+void stack_walk(struct lane *lane, struct jvm_thread *thread, struct registers registers)
+{
+    struct wire_writer *writer = &lane->writer;
+    const struct jvm *jvm = java_jvm();
+    if (jvm) {
+        lane->java.jvm = lane->java.heap.jvm = jvm;
+        jvm_thread_refresh(thread, &lane->java.heap, registers.value[REGISTER_SP]);
+        java_walk_begin(&lane->java, thread->is_java ? thread->address : 0);
+    }
+    lane->modules.walk++;
+
+    bool is_whole = walk_runs(lane, &registers);
+    if (writer->is_too_deep) {
+        if (writer->depth > agent.settings.truncated_depth)
+            writer->depth = agent.settings.truncated_depth;
+        wire_mark_root(writer, WIRE_MARKER_TRUNCATED);
+    } else if (!is_whole) {
+        wire_mark_root(writer, WIRE_MARKER_INCOMPLETE);
+    }
+}

@@ -1,0 +1,145 @@
+#include "agent/threads.h"
+
+#include <pthread.h>
+
+#include "agent/actions.h"
+#include "agent/agent.h"
+#include "sys/system_call.h"
+
+#define MAX_THREADS 65536
+#define SLOTS_PER_WORD 64
+/* The program's own SA_ONSTACK handlers run here too. Only the pages that are used cost memory. */
+#define SIGNAL_STACK_SIZE (256 << 10)
+
+struct slot {
+    struct thread thread;
+    void *signal_stack; /* kept for the slot's next thread */
+};
+
+static pthread_key_t current_key;
+static struct slot *_Atomic slot_groups[MAX_THREADS / SLOTS_PER_WORD];
+static _Atomic uint64_t used_slots[MAX_THREADS / SLOTS_PER_WORD];
+static bool is_ready;
+
+struct thread *threads_current(void)
+{
+    return is_ready ? pthread_getspecific(current_key) : NULL;
+}
+
+stack_t threads_signal_stack(const struct thread *thread)
+{
+    return (stack_t){.ss_sp = ((const struct slot *)thread)->signal_stack,
+                     .ss_size = SIGNAL_STACK_SIZE};
+}
+
+bool threads_mask_sample_signal(int how)
+{
+    uint64_t mask = 1ULL << (SAMPLE_SIGNAL - 1), before = 0;
+    system_call(SYS_rt_sigprocmask, how, (long)&mask, (long)&before, sizeof(mask));
+    return before & mask;
+}
+
+static stack_t installed_signal_stack(void)
+{
+    stack_t stack = {0};
+    system_call(SYS_sigaltstack, 0, (long)&stack, 0, 0);
+    return stack;
+}
+
+static void on_thread_exit(void *current)
+{
+    struct thread *thread = current;
+    if (!agent_is_in_own_process())
+        return;
+    clock_stop(&thread->clock);
+    if (installed_signal_stack().ss_sp == threads_signal_stack(thread).ss_sp)
+        system_call(SYS_sigaltstack, (long)&(stack_t){.ss_flags = SS_DISABLE}, 0, 0, 0);
+    threads_release(thread);
+}
+
+bool threads_init(void)
+{
+    is_ready = pthread_key_create(&current_key, on_thread_exit) == 0;
+    return is_ready;
+}
+
+static struct slot *slot_group(size_t group)
+{
+    const size_t size = SLOTS_PER_WORD * sizeof(struct slot);
+    struct slot *existing = slot_groups[group];
+    if (existing)
+        return existing;
+    struct slot *created = system_map_sparse(size);
+    if (!created || atomic_compare_exchange_strong(&slot_groups[group], &existing, created))
+        return created;
+    system_unmap(created, size);
+    return existing;
+}
+
+static struct slot *claim_slot(void)
+{
+    for (size_t group = 0; group < MAX_THREADS / SLOTS_PER_WORD; group++) {
+        for (uint64_t used; (used = used_slots[group]) != UINT64_MAX;) {
+            struct slot *slots = slot_group(group);
+            if (!slots)
+                return NULL;
+            int index = __builtin_ctzll(~used);
+            if (atomic_compare_exchange_weak(&used_slots[group], &used, used | 1ULL << index))
+                return &slots[index];
+        }
+    }
+    return NULL;
+}
+
+struct thread *threads_reserve(void)
+{
+    struct slot *slot = claim_slot();
+    if (slot && !slot->signal_stack)
+        slot->signal_stack = system_map_sparse(SIGNAL_STACK_SIZE);
+    if (slot && slot->signal_stack)
+        return &slot->thread;
+
+    if (slot)
+        threads_release(&slot->thread);
+    agent_note(WIRE_NOTE_THREAD_UNSAMPLED);
+    return NULL;
+}
+
+void threads_release(struct thread *thread)
+{
+    *thread = (struct thread){0};
+    for (size_t group = 0; group < MAX_THREADS / SLOTS_PER_WORD; group++) {
+        size_t index = ((uintptr_t)thread - (uintptr_t)slot_groups[group]) / sizeof(struct slot);
+        if (index < SLOTS_PER_WORD) {
+            atomic_fetch_and(&used_slots[group], ~(1ULL << index));
+            return;
+        }
+    }
+}
+
+void threads_enter(struct thread *thread)
+{
+    thread->tid = system_thread_id();
+    pthread_setspecific(current_key, thread);
+    if (installed_signal_stack().ss_flags & SS_DISABLE) {
+        stack_t ours = threads_signal_stack(thread);
+        system_call(SYS_sigaltstack, (long)&ours, 0, 0, 0);
+    }
+    thread->blocks_sample_signal |= threads_mask_sample_signal(SIG_UNBLOCK);
+}
+
+struct thread *threads_keep_only_current(void)
+{
+    struct thread *current = threads_current();
+    for (size_t group = 0; group < MAX_THREADS / SLOTS_PER_WORD && slot_groups[group]; group++) {
+        for (uint64_t used = used_slots[group]; used; used &= used - 1) {
+            struct thread *thread = &slot_groups[group][__builtin_ctzll(used)].thread;
+            clock_forget_after_fork(&thread->clock);
+            if (thread != current)
+                threads_release(thread);
+        }
+    }
+    if (current)
+        current->tid = system_thread_id();
+    return current;
+}

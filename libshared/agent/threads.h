@@ -1,0 +1,37 @@
+/* What the agent keeps for each thread. Everything but threads_init() is signal-safe. */
+#pragma once
+
+#include <signal.h>
+
+#include "agent/clock.h"
+#include "hotspot/thread.h"
+
+struct thread {
+    void *(*start)(void *);
+    void *argument;
+    int tid;
+    bool blocks_sample_signal; /* as the program believes */
+    struct thread_clock clock;
+    struct jvm_thread jvm;
+};
+
+bool threads_init(void);
+
+/* Returns a zeroed thread, or notes that there is none to be had and returns NULL. */
+struct thread *threads_reserve(void);
+void threads_release(struct thread *thread);
+
+/* Makes a reserved thread the calling one's, until that ends. */
+void threads_enter(struct thread *thread);
+
+/* NULL on a thread that was not created through our hooks. */
+struct thread *threads_current(void);
+
+/* In the child of a fork: releases the threads that stayed behind, and the caller's clock. */
+struct thread *threads_keep_only_current(void);
+
+/* Where our handler runs, so that it needs no room on the thread's own stack. */
+stack_t threads_signal_stack(const struct thread *thread);
+
+/* Changes the real mask. Returns whether the signal was blocked. */
+bool threads_mask_sample_signal(int how);
