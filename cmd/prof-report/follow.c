@@ -56,6 +56,7 @@ struct error *follow_read(const struct read_request *request, struct report *rep
     followed.sink = &follower.sink;
     followed.follow = true;
     input_set_idle_handler(request->input, refresh_if_due, &follower);
+    input_follow_lines(request->input);
     struct error *error = readers_read(&followed);
     input_set_idle_handler(request->input, NULL, NULL);
     return error_first(follower.failure, error);

@@ -1,5 +1,6 @@
 /* prof-report: reads profiles, selects from them, and writes a view or another format. */
 
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/message.h"
@@ -90,6 +91,9 @@ int main(int argument_count, char **arguments)
     (void)argument_count;
     struct settings settings = {0};
     options_parse(&TOOL, arguments, &settings, &settings.inputs);
+
+    /* Even if the parent ignores it, so that `| head` ends us quietly. */
+    signal(SIGPIPE, SIG_DFL);
 
     struct profile *profile = profile_create();
     struct report *report = NULL;

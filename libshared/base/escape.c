@@ -5,10 +5,25 @@
 /* Returns true if it wrote the character; otherwise it is copied. */
 typedef bool (*character_escape)(struct buffer *out, ucs4_t character);
 
+/* The length of the leading ASCII that no place needs escaped. */
+static size_t plain_run(const uint8_t *bytes, size_t length)
+{
+    static const bool IS_SPECIAL[0x80] = {['"'] = 1, ['\\'] = 1, ['<'] = 1, ['>'] = 1, ['&'] = 1};
+    size_t run = 0;
+    while (run < length && bytes[run] >= ' ' && bytes[run] < 0x7f && !IS_SPECIAL[bytes[run]])
+        run++;
+    return run;
+}
+
 static void escape_each(struct buffer *out, struct text text, character_escape escape)
 {
     const uint8_t *bytes = (const uint8_t *)text.data;
     for (size_t at = 0; at < text.length;) {
+        size_t run = plain_run(bytes + at, text.length - at);
+        buffer_append(out, bytes + at, run);
+        at += run;
+        if (at == text.length)
+            break;
         ucs4_t character;
         at += u8_mbtouc(&character, bytes + at, text.length - at);
         if (!escape || !escape(out, character))

@@ -27,6 +27,7 @@ struct input {
     const struct decoder *decoder;
     void *decoder_state;
     bool decoder_is_whole;
+    bool is_cut;
 
     struct buffer bytes;
     size_t consumed; /* of `bytes` */
@@ -37,6 +38,7 @@ struct input {
 
     bool (*on_idle)(void *context);
     void *idle_context;
+    bool follows_lines;
 };
 
 static struct input *input_create(const char *name, int descriptor)
@@ -124,14 +126,19 @@ bool input_wait_for_growth(struct input *input)
     return true;
 }
 
+void input_follow_lines(struct input *input)
+{
+    input->follows_lines = input_seekable_descriptor(input) >= 0;
+}
+
 static bool wait_until_readable(const struct input *input)
 {
     struct pollfd readable = {.fd = input->descriptor, .events = POLLIN};
-    for (int timeout = 0; poll(&readable, 1, timeout) <= 0; timeout = IDLE_MILLISECONDS) {
-        if (!input->on_idle(input->idle_context))
-            return false;
+    while (input->on_idle(input->idle_context)) {
+        if (poll(&readable, 1, IDLE_MILLISECONDS) > 0)
+            return true;
     }
-    return true;
+    return false;
 }
 
 static struct error *fill_from_descriptor(struct input *input)
@@ -184,7 +191,8 @@ static struct error *fill_from_decoder(struct input *input)
         return check_expansion(input);
     }
     input->ended = true;
-    if (status == DECODE_DAMAGED || rest.length > 0 || !input->decoder_is_whole)
+    input->is_cut = status == DECODE_DAMAGED || rest.length > 0 || !input->decoder_is_whole;
+    if (input->is_cut)
         message_damage("%s: the %s data is %s at offset %" PRIu64 "; what follows is lost",
                        input->name, input->decoder->name,
                        status == DECODE_DAMAGED ? "damaged" : "cut short", input->encoded->offset);
@@ -241,10 +249,13 @@ struct error *input_read_line(struct input *input, struct text *line)
         if ((end ? (size_t)(end - view.data) : view.length) > INPUT_MAX_LINE)
             return error_create("%s: line %" PRIu64 " is longer than the limit of %d MiB",
                                 input->name, input->line_number + 1, INPUT_MAX_LINE >> 20);
-        if ((end && !may_be_half_an_ending) || input->ended)
+        if (end && !may_be_half_an_ending)
+            break;
+        if (input->ended && !(input->follows_lines && input_wait_for_growth(input)))
             break;
     }
-    if (view.length == 0) {
+    /* Half a line could pass for a whole one with a smaller count. */
+    if (view.length == 0 || (!end && input->is_cut)) {
         *line = (struct text){NULL, 0};
         return NULL;
     }

@@ -45,10 +45,13 @@ void input_consume(struct input *input, size_t length);
 struct error *input_read_line(struct input *input, struct text *line);
 
 /*
- * For --follow. `on_idle` is called whenever the input is about to wait for more bytes, and then
- * a few times a second while it waits. If it returns false, the stream ends.
+ * For --follow. `on_idle` is called before each read from the system, and a few times a second
+ * while the input waits. If it returns false, the stream ends.
  */
 void input_set_idle_handler(struct input *input, bool (*on_idle)(void *context), void *context);
+
+/* Makes input_read_line() wait at the end of a regular file, as for a log that grows. */
+void input_follow_lines(struct input *input);
 
 /* For a reader at the end of a growing file: pauses, and returns false if it should stop. */
 bool input_wait_for_growth(struct input *input);

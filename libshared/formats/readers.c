@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 
+#include "formats/collapsed/line.h"
 #include "formats/collapsed/reader.h"
 #include "formats/html/reader.h"
 #include "formats/jfr/reader.h"
@@ -46,10 +47,15 @@ struct error *readers_read(const struct read_request *request)
         if (head.length > READER_HEAD_SIZE)
             head.length = READER_HEAD_SIZE;
         if (head.length == 0) {
+            if (request->follow && input_seekable_descriptor(request->input) >= 0 &&
+                input_wait_for_growth(request->input))
+                continue;
             message_warning("%s is empty", input_name(request->input));
             return NULL;
         }
         const struct reader *reader = recognise(head);
+        if (!reader && is_all && collapsed_is_blank(head))
+            reader = &COLLAPSED_READER;
         if (reader) {
             message_detail("%s: reading it as %s", input_name(request->input), reader->name);
             return reader->read(request);

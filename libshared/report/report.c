@@ -5,7 +5,7 @@
 #include "analyze/view_builder.h"
 #include "base/memory.h"
 #include "base/message.h"
-#include "report/destination.h"
+#include "report/relevance.h"
 
 #define EVENT_LIST_WIDTH 60
 #define CLEAR_SCREEN "\x1b[H\x1b[2J"
@@ -55,10 +55,6 @@ static struct error *add_destination(struct report *report, struct profile *prof
     report->has_streams |= writer->stream != NULL;
     report->has_views |= writer->stream == NULL;
     report->shows_every_event |= writer->shows_every_event;
-    if (report->style.annotate && strcmp(writer->name, "text") != 0)
-        return error_create("--annotate writes text, not %s", writer->name);
-    if (report->options->is_live && (strcmp(writer->name, "text") != 0 || strcmp(path, "-") != 0))
-        return error_create("--follow shows the text report on standard output, and no other");
     return NULL;
 }
 
@@ -79,20 +75,9 @@ static struct error *open_destinations(struct report *report, struct profile *pr
     return error;
 }
 
-static bool shapes_a_view(const struct report *report)
-{
-    const struct shape_options *shape = &report->shape;
-    return shape->threads || shape->classify || shape->slice_ns || shape->skip || shape->callers ||
-           shape->reverse;
-}
-
 static struct error *connect_stages(struct report *report, struct profile *profile)
 {
     const struct report_options *options = report->options;
-    if (!report->has_views && shapes_a_view(report))
-        return error_create("%s keeps events as they are, so it cannot be split, cut or reversed; "
-                            "do that when you report on it",
-                            report->destinations[0].writer->name);
     struct selection_request request = {
         .profile = profile,
         .options = &options->selection,
@@ -127,6 +112,8 @@ struct error *report_create(struct profile *profile, const struct report_options
         error = shaper_init(&report->shaper, profile, &report->shape, report->names);
     if (!error)
         error = open_destinations(report, profile, default_format);
+    if (!error)
+        error = relevance_check(options, report->destinations, report->destination_count);
     if (!error)
         error = connect_stages(report, profile);
     if (error)

@@ -33,21 +33,10 @@ bool collapsed_take_count(struct text *text, double *count)
     return true;
 }
 
-/* "#" alone would also hide a root such as a thread named "#1". */
-static bool is_comment(struct text line)
-{
-    double count;
-    if (!text_starts_with(line, "#"))
-        return false;
-    bool looks_like_a_stack = memchr(line.data, ';', line.length) && !text_is_blank(line.data[1]) &&
-                              line.data[1] >= '0' && line.data[1] <= '9';
-    return !looks_like_a_stack || !collapsed_take_count(&line, &count);
-}
-
 enum collapsed_line collapsed_classify(struct text *line, double *count)
 {
     struct text trimmed = text_trim(*line);
-    if (trimmed.length == 0 || is_comment(trimmed))
+    if (trimmed.length == 0 || trimmed.data[0] == '#')
         return COLLAPSED_BLANK;
     /* The blanks in front stay for now: " 12" is a count with no stack. */
     *line = text_between(line->data, text_end(trimmed));
@@ -93,6 +82,17 @@ bool collapsed_recognises(struct text head)
         others += !is_stack && kind == COLLAPSED_NO_COUNT && !is_cut;
     }
     /* Prose and logs have the odd line that ends in a number, and rarely a semicolon in it too. */
-    bool is_mostly_stacks = stacks > others || others == 0 || nested_stacks * 4 >= others;
-    return is_mostly_stacks && !looks_binary(head);
+    bool is_mostly_stacks = stacks >= others || nested_stacks * 4 >= others;
+    return stacks > 0 && is_mostly_stacks && !looks_binary(head);
+}
+
+bool collapsed_is_blank(struct text head)
+{
+    for (struct text rest = head; rest.length > 0;) {
+        struct text line = take_line(&rest);
+        double count;
+        if (collapsed_classify(&line, &count) != COLLAPSED_BLANK)
+            return false;
+    }
+    return !looks_binary(head);
 }

@@ -17,3 +17,6 @@ bool collapsed_take_count(struct text *text, double *count);
 
 /* True if the lines at the start of an input are mostly stacks. */
 bool collapsed_recognises(struct text head);
+
+/* True if they are all blank or comments. */
+bool collapsed_is_blank(struct text head);

@@ -94,7 +94,11 @@ static void write_lines(struct collapsed_writer *writer, struct output *output)
     while (writer->entry_count > 0) {
         struct entry entry = writer->entries[--writer->entry_count];
         line.length = entry.path_length;
-        buffer_append_text(&line, name_of(writer, entry.node));
+        struct text name = name_of(writer, entry.node);
+        /* An empty first frame, which readers skip, keeps the line from being a comment. */
+        if (line.length == 0 && text_starts_with(name, "#"))
+            buffer_append_byte(&line, ';');
+        buffer_append_text(&line, name);
         buffer_append_byte(&line, entry.follower);
         if (entry.follower == ';') {
             queue_callees(writer, entry.node, line.length);
