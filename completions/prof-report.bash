@@ -2,7 +2,7 @@ _prof-report() {
     local words=''
     case $3 in
     --output | -o) return ;;
-    --format | -f) words='text collapsed html svg tree traces jfr json perf-script dot' ;;
+    --format | -f) words='text collapsed html svg tree traces jfr pprof otlp json perf-script dot' ;;
     --input | -i) return ;;
     --symbols) return ;;
     --event | -e) compopt +o default && return ;;

@@ -1,5 +1,5 @@
 complete -c prof-report -l output -s o -r -d 'write here; the extension picks the format'
-complete -c prof-report -l format -s f -x -a 'text collapsed html svg tree traces jfr json perf-script dot' -d 'write this format, such as collapsed'
+complete -c prof-report -l format -s f -x -a 'text collapsed html svg tree traces jfr pprof otlp json perf-script dot' -d 'write this format, such as collapsed'
 complete -c prof-report -l input -s i -r -d 'read this file, as if it were an operand'
 complete -c prof-report -l symbols -r -d 'name native frames from this binary, debug file or folder'
 complete -c prof-report -l follow -d 'show the report live while a recording or a pipe grows'

@@ -248,7 +248,14 @@ const char *census_name(const struct census *census, event_type_id leader)
     return name.data;
 }
 
-size_t census_describe(const struct census *census, event_type_id except, size_t width,
+static bool is_listed(const event_type_id *list, event_type_id type)
+{
+    while (*list && *list != type)
+        list++;
+    return *list != 0;
+}
+
+size_t census_describe(const struct census *census, const event_type_id *except, size_t width,
                        struct buffer *out)
 {
     AUTO_FREE event_type_id *leaders = census_list(census);
@@ -257,7 +264,7 @@ size_t census_describe(const struct census *census, event_type_id except, size_t
     size_t left_out = 0;
     for (const event_type_id *leader = leaders; *leader; leader++) {
         const char *name = census_name(census, *leader);
-        if (*leader == except)
+        if (is_listed(except, *leader))
             continue;
         if (count++ > 0 && (left_out > 0 || out->length - start + strlen(name) > width))
             left_out++;

@@ -49,8 +49,11 @@ event_type_id *census_list(const struct census *census);
 /* False for what JFR notes beside its profiles: events of no family that have no stacks. */
 bool census_is_a_profile(const struct census *census, event_type_id leader);
 
-/* Appends "cpu (1,234), alloc (56)", without `except`, in about `width`. Returns their number. */
-size_t census_describe(const struct census *census, event_type_id except, size_t width,
+/*
+ * Appends "cpu (1,234), alloc (56)" in about `width` bytes, and returns the number of events.
+ * It leaves out the leaders in `except`, which ends with 0.
+ */
+size_t census_describe(const struct census *census, const event_type_id *except, size_t width,
                        struct buffer *out);
 
 /* The time that the inputs cover. Returns false if their events have no times. */

@@ -34,14 +34,30 @@ static struct function_cost *cost_of(struct function_table *table, frame_id fram
     return &table->costs[*number - 1];
 }
 
-static bool only_parks(const struct view *view, frame_id frame)
+/* Code that is in every stack of an event, and so says nothing of where the cost arises. */
+static bool is_plumbing(const struct view *view, frame_id frame)
 {
-    static const char *const PARKING_CLASSES[] = {"jdk/internal/misc/Unsafe", "sun/misc/Unsafe",
-                                                  "java/util/concurrent/locks/"};
-    function_id function = profile_frame(view->profile, frame)->function;
-    string_id class_name = profile_function(view->profile, function)->class_name;
-    for (size_t i = 0; i < ARRAY_LENGTH(PARKING_CLASSES); i++) {
-        if (text_starts_with(profile_text(view->profile, class_name), PARKING_CLASSES[i]))
+    static const struct {
+        enum event_family family;
+        const char *prefix; /* of the class, or of a function that has none */
+    } PLUMBING[] = {
+        {FAMILY_LOCK, "jdk/internal/misc/Unsafe"},
+        {FAMILY_LOCK, "sun/misc/Unsafe"},
+        {FAMILY_LOCK, "java/util/concurrent/locks/"},
+        {FAMILY_NATIVEMEM, "malloc_hook"},
+        {FAMILY_NATIVEMEM, "calloc_hook"},
+        {FAMILY_NATIVEMEM, "realloc_hook"},
+        {FAMILY_NATIVEMEM, "posix_memalign_hook"},
+        {FAMILY_NATIVEMEM, "aligned_alloc_hook"},
+    };
+    const struct profile *profile = view->profile;
+    const struct function *function =
+        profile_function(profile, profile_frame(profile, frame)->function);
+    struct text name =
+        profile_text(profile, function->class_name ? function->class_name : function->name);
+    for (size_t i = 0; i < ARRAY_LENGTH(PLUMBING); i++) {
+        if (PLUMBING[i].family == view->events[0].family &&
+            text_starts_with(name, PLUMBING[i].prefix))
             return true;
     }
     return false;
@@ -56,10 +72,8 @@ static bool is_code(const struct view *view, const struct call_node *node)
 static const struct call_node *find_owner(const struct view *view, const struct call_tree *tree,
                                           const struct call_node *node)
 {
-    bool is_lock = view->events[0].family == FAMILY_LOCK;
     while (is_code(view, &tree->nodes[node->parent]) &&
-           (view->frame_roles[node->frame] == ROLE_CLASS ||
-            (is_lock && only_parks(view, node->frame))))
+           (view->frame_roles[node->frame] == ROLE_CLASS || is_plumbing(view, node->frame)))
         node = &tree->nodes[node->parent];
     return node;
 }

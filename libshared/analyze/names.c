@@ -111,8 +111,8 @@ static void append_place(struct names *names, const struct frame *frame,
         buffer_append_format(&names->name, ":%" PRIu32, frame->line);
     if (shows_file)
         buffer_append_byte(&names->name, ')');
-    /* Index 0 is real only where there is a line to go with it. */
-    if (names->options.bci && function->language == LANGUAGE_JAVA && (frame->bci || frame->line))
+    /* Index 0 is also what an input gives when it does not know. */
+    if (names->options.bci && function->language == LANGUAGE_JAVA && frame->bci)
         buffer_append_format(&names->name, "@%" PRIu32, frame->bci);
 }
 
@@ -140,6 +140,9 @@ string_id names_of_thread(struct profile *profile, thread_id id)
     uint64_t number = thread->tid ? thread->tid : thread->java_id;
     if (name.length == 0 && number == 0)
         return 0;
+    /* async-profiler's name for a thread that has none. */
+    if (text_starts_with(name, "[tid=") && text_ends_with(name, "]"))
+        return thread->name;
     AUTO_BUFFER label = {0};
     buffer_append_byte(&label, '[');
     buffer_append_text(&label, name);

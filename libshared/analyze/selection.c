@@ -296,7 +296,7 @@ bool selection_explain_emptiness(const struct selection *selection, struct buffe
         refused = &selection->outcomes[type];
     }
     AUTO_BUFFER held = {0};
-    if (census_describe(&selection->census, 0, EVENT_LIST_WIDTH, &held) == 0) {
+    if (census_describe(&selection->census, (event_type_id[]){0}, EVENT_LIST_WIDTH, &held) == 0) {
         buffer_append_string(out, "the input holds no samples");
         return true;
     }

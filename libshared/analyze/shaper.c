@@ -6,6 +6,11 @@
 #include "base/memory.h"
 #include "base/units.h"
 
+struct roots {
+    stack_id stack;
+    uint64_t to_skip; /* what is left of --skip */
+};
+
 struct error *shaper_init(struct shaper *shaper, struct profile *profile,
                           const struct shape_options *options, struct names *names)
 {
@@ -39,11 +44,13 @@ static frame_id label_frame(struct shaper *shaper, string_id name, enum frame_ro
     return with_role(shaper, profile_intern_frame(shaper->profile, &frame), role);
 }
 
-static stack_id push_group(struct shaper *shaper, stack_id caller, string_id name)
+static void push_group(struct shaper *shaper, struct roots *roots, string_id name)
 {
-    if (!name)
-        return caller;
-    return profile_push(shaper->profile, caller, label_frame(shaper, name, ROLE_GROUP));
+    if (name && roots->to_skip > 0)
+        roots->to_skip--;
+    else if (name)
+        roots->stack =
+            profile_push(shaper->profile, roots->stack, label_frame(shaper, name, ROLE_GROUP));
 }
 
 static string_id name_slice(const struct shaper *shaper, int32_t slice)
@@ -75,20 +82,20 @@ static string_id name_category(const struct shaper *shaper, enum category catego
     return profile_intern_string(shaper->profile, name);
 }
 
-/* The roots that the user asked for stay at the root, whatever is skipped or reversed. */
-static stack_id push_groups(struct shaper *shaper, const struct aggregate_key *key,
-                            enum category category, string_id command)
+/* The roots that the user asked for stay at the root when the rest is reversed. */
+static struct roots push_groups(struct shaper *shaper, const struct aggregate_key *key,
+                                enum category category, string_id command)
 {
-    stack_id stack = push_group(shaper, STACK_NONE, name_slice(shaper, key->slice));
-    if (shaper->options->threads) {
-        stack = push_group(shaper, stack, command);
-        stack = push_group(shaper, stack, name_thread(shaper, key));
-    } else if (shaper->options->classify) {
-        stack = push_group(shaper, stack, command);
-    }
-    if (shaper->options->classify)
-        stack = push_group(shaper, stack, name_category(shaper, category));
-    return stack;
+    const struct shape_options *options = shaper->options;
+    struct roots roots = {STACK_NONE, options->skip};
+    push_group(shaper, &roots, name_slice(shaper, key->slice));
+    if (options->threads || options->classify)
+        push_group(shaper, &roots, command);
+    if (options->threads)
+        push_group(shaper, &roots, name_thread(shaper, key));
+    if (options->classify)
+        push_group(shaper, &roots, name_category(shaper, category));
+    return roots;
 }
 
 static void add_frame(struct shaper *shaper, frame_id frame)
@@ -110,11 +117,10 @@ static bool is_callee(struct shaper *shaper, frame_id frame)
 }
 
 /* Pushes the frames at hand that --skip and --callers leave, in the order that is asked for. */
-static stack_id push_frames(struct shaper *shaper, stack_id stack)
+static stack_id push_frames(struct shaper *shaper, struct roots roots)
 {
     /* The leaf stays, so that no sample is lost. */
-    uint64_t skip = shaper->options->skip;
-    size_t end = skip < shaper->frame_count ? shaper->frame_count - skip : 1;
+    size_t end = roots.to_skip < shaper->frame_count ? shaper->frame_count - roots.to_skip : 1;
     size_t start = 0;
     if (shaper->callers) {
         /* The outermost match, so that a recursive function shows who began it. */
@@ -124,6 +130,7 @@ static stack_id push_frames(struct shaper *shaper, stack_id stack)
             return STACK_NONE;
     }
     bool is_reversed = shaper->options->reverse || shaper->callers;
+    stack_id stack = roots.stack;
     for (size_t i = 0; i < end - start; i++)
         stack = profile_push(shaper->profile, stack,
                              shaper->frames[is_reversed ? start + i : end - 1 - i]);
@@ -143,8 +150,8 @@ stack_id shaper_shape(struct shaper *shaper, const struct aggregate_key *key,
         frame_id leaf = with_role(shaper, names_class_frame(profile, key->class_name), ROLE_CLASS);
         stack = profile_push(profile, stack, leaf);
     }
-    stack_id groups = push_groups(shaper, key, category, command);
-    if (!groups && !command && !options->skip && !options->reverse && !shaper->callers)
+    struct roots roots = push_groups(shaper, key, category, command);
+    if (!roots.stack && !command && !options->skip && !options->reverse && !shaper->callers)
         return stack;
 
     shaper->frame_count = 0;
@@ -152,5 +159,5 @@ stack_id shaper_shape(struct shaper *shaper, const struct aggregate_key *key,
         add_frame(shaper, profile_stack(profile, stack)->frame);
     if (command && !options->threads && !options->classify)
         add_frame(shaper, label_frame(shaper, command, ROLE_COMMAND));
-    return push_frames(shaper, groups);
+    return push_frames(shaper, roots);
 }

@@ -36,7 +36,8 @@ struct view_quality {
 };
 
 struct view_event {
-    string_id name; /* for people: "cpu", "alloc", "cycles:u", "jdk.JavaExceptionThrow" */
+    string_id name;     /* for people: "cpu", "alloc", "cycles:u", "jdk.JavaExceptionThrow" */
+    event_type_id type; /* its leader in the census */
     enum event_family family;
     enum unit unit;        /* of `weight` */
     bool shows_samples;    /* the amount to show is `samples`; otherwise it is `weight` */
@@ -88,7 +89,6 @@ struct view {
     int64_t end_ns;
     struct view_pauses pauses;   /* of the garbage collector */
     const struct census *census; /* what the input holds, selected or not */
-    event_type_id chosen_type;
     struct view_style style;
 };
 

@@ -97,6 +97,7 @@ static void add_event(struct builder *builder, struct event_choice choice, struc
     struct view_event *event = &view->events[view->event_count++];
     *event = (struct view_event){
         .name = choice.only_name ? choice.only_name : profile_intern_string(profile, name),
+        .type = choice.leader,
         .family = type->family,
         .unit = type->unit,
         .shows_samples = options->samples || (counts_samples && !options->total),
@@ -152,7 +153,6 @@ void view_build(const struct selection *selection, const struct aggregate *aggre
         .is_reversed = shaper->options->reverse || shaper->callers,
         .is_sliced = shaper->options->slice_ns != 0,
         .census = census,
-        .chosen_type = choice.leader,
     };
     selection_span(selection, &view->start_ns, &view->end_ns);
     traits_find(view->profile, &builder.traits);

@@ -194,12 +194,12 @@ static void append_collector(struct buffer *out, const struct view *view)
                          units_format_duration(pauses->longest_ns).text);
 }
 
-static void write_notes(const struct view *view, struct output *output)
+static void write_notes(const struct view *view, const event_type_id *shown, struct output *output)
 {
     AUTO_BUFFER notes = {0};
     append_collector(&notes, view);
     AUTO_BUFFER others = {0};
-    if (census_describe(view->census, view->chosen_type, EVENT_LIST_WIDTH, &others) > 0) {
+    if (census_describe(view->census, shown, EVENT_LIST_WIDTH, &others) > 0) {
         buffer_append_string(&notes, "Other events, for -e: ");
         escape_for_terminal(&notes, buffer_text(&others));
         buffer_append_string(&notes, ".\n");
@@ -229,10 +229,14 @@ struct error *text_write(const struct view *view, struct output *output)
         write_whole(&writer, has_others ? ROWS_BESIDE_OTHERS : ROWS_ALONE);
     end_event(&writer);
 
-    for (size_t i = 1; i < view->event_count && !is_grouped; i++) {
-        if (gets_rows(&view->events[i]))
-            write_other_event(view, &view->events[i], output);
+    AUTO_FREE event_type_id *shown = memory_allocate(view->event_count + 1, sizeof(*shown));
+    shown[0] = view->events[0].type;
+    for (size_t count = 1, i = 1; i < view->event_count && !is_grouped; i++) {
+        if (!gets_rows(&view->events[i]))
+            continue;
+        write_other_event(view, &view->events[i], output);
+        shown[count++] = view->events[i].type;
     }
-    write_notes(view, output);
+    write_notes(view, shown, output);
     return NULL;
 }

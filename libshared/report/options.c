@@ -27,7 +27,7 @@ const struct option_spec REPORT_VIEW_OPTIONS[] = {
     {"exclude", 'X', OPTION_LIST, AT(selection.excludes), "REGEX",
      "leave out the stacks in which a frame matches", .details = "It wins over -I."},
     {"skip", 0, OPTION_COUNT, AT(shape.skip), "N", "drop the N outermost frames",
-     .details = "The innermost frame always stays."},
+     .details = "Roots such as the thread count too. The innermost frame always stays."},
     {"reverse", 0, OPTION_FLAG, AT(shape.reverse),
      .summary = "start each stack at its innermost frame"},
     {"samples", 0, OPTION_FLAG, AT(shape.samples), .summary = "count samples, whatever the event"},

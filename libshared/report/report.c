@@ -199,7 +199,8 @@ static void explain(const struct report *report, const struct view *view)
     else if (report->shape.threads && !has_a_thread(event))
         message_warning("--threads has no effect, since the input does not name its threads");
     if (!report->shows_every_event && !selection_names_an_event(report->selection) &&
-        census_describe(view->census, view->chosen_type, EVENT_LIST_WIDTH, &text) > 0)
+        census_describe(view->census, (event_type_id[]){event->type, 0}, EVENT_LIST_WIDTH, &text) >
+            0)
         message_note("showing %s; other events, for -e: %s",
                      profile_text(view->profile, event->name).data, buffer_text(&text).data);
 }

@@ -208,6 +208,7 @@ static void roots_come_in_the_order_time_command_thread(void **state)
     expect(processes, "--pid 1 --slice 500ms --threads",
            "[t=2.500];java;[main tid=109];[incomplete];f 1\n");
     expect(processes, "--pid 1 --threads --reverse", "java;[main tid=109];f;[incomplete] 1\n");
+    expect(processes, "--pid 2 --threads --skip 1", "[main tid=109];g 1\n");
     expect(processes, "--comms ruby,python", "");
 }
 
