@@ -266,7 +266,8 @@ size_t census_describe(const struct census *census, const event_type_id *except,
         const char *name = census_name(census, *leader);
         if (is_listed(except, *leader))
             continue;
-        if (count++ > 0 && (left_out > 0 || out->length - start + strlen(name) > width))
+        bool fits = !leader[1] || out->length - start + strlen(name) <= width;
+        if (count++ > 0 && (left_out > 0 || !fits))
             left_out++;
         else
             buffer_append_format(out, "%s%s (%s)", count > 1 ? ", " : "", name,

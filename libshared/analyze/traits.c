@@ -85,10 +85,11 @@ static bool is_an_address(struct text name)
 static uint16_t traits_of_frame(const struct profile *profile, const struct frame *frame)
 {
     const struct function *function = profile_function(profile, frame->function);
-    if (function->language == LANGUAGE_JAVA)
-        return TRAIT_JAVA;
     if (function->language == LANGUAGE_PYTHON)
         return TRAIT_PYTHON;
+    if (function->language == LANGUAGE_JAVA || frame->type == FRAME_INTERPRETED ||
+        frame->type == FRAME_C1 || frame->type == FRAME_COMPILED)
+        return TRAIT_JAVA;
     struct text name = profile_text(profile, function->name);
     uint16_t traits = follow_clues(FUNCTION_CLUES, name);
     if (function->unnamed_address || is_an_address(name))

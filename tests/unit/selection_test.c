@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include <cmocka.h>
@@ -57,6 +58,28 @@ struct sample {
     uint64_t address;
 };
 
+/* "name", or "name:LINE"; a name in "file.py" or "lib.so" is "name|file". */
+static frame_id frame_of(struct profile *profile, struct text spelling)
+{
+    struct text place = text_split(&spelling, ':');
+    frame_id named = spelling_parse_frame(profile, text_split(&place, '|'));
+    struct frame frame = *profile_frame(profile, named);
+    struct function function = *profile_function(profile, frame.function);
+    frame.line = spelling.length > 0 ? strtoul(spelling.data, NULL, 10) : 0;
+    frame.bci = frame.line * 2;
+    if (text_ends_with(place, ".py")) {
+        function.language = LANGUAGE_PYTHON;
+        function.source_file = profile_intern_text(profile, place);
+    } else if (place.length > 0) {
+        function.language = LANGUAGE_NATIVE;
+        function.signature = profile_intern_string(profile, "(int)");
+        struct module module = {.path = profile_intern_text(profile, place)};
+        function.module = profile_intern_module(profile, &module);
+    }
+    frame.function = profile_intern_function(profile, &function);
+    return profile_intern_frame(profile, &frame);
+}
+
 static struct event event_of(struct profile *profile, const struct sample *sample)
 {
     struct event_type type = KINDS[sample->kind].type;
@@ -77,17 +100,13 @@ static struct event event_of(struct profile *profile, const struct sample *sampl
         .weight = sample->weight * (has_duration ? NS_PER_MILLISECOND : 1),
     };
     for (struct text rest = text_of(sample->frames); rest.length > 0;)
-        event.stack = profile_push(profile, event.stack,
-                                   spelling_parse_frame(profile, text_split(&rest, ';')));
+        event.stack = profile_push(profile, event.stack, frame_of(profile, text_split(&rest, ';')));
     return event;
 }
 
 static const struct option_group GROUPS[] = {
-    {"", REPORT_OUTPUT_OPTIONS, 0},
-    {"", REPORT_SELECTION_OPTIONS, 0},
-    {"", REPORT_VIEW_OPTIONS, 0},
-    {"", REPORT_NAMING_OPTIONS, 0},
-    {0},
+    {"", REPORT_OUTPUT_OPTIONS, 0}, {"", REPORT_SELECTION_OPTIONS, 0}, {"", REPORT_VIEW_OPTIONS, 0},
+    {"", REPORT_NAMING_OPTIONS, 0}, {"", REPORT_TABLE_OPTIONS, 0},     {0},
 };
 
 /* Reports on a recording of ten seconds. The flags are separated by spaces. */
@@ -258,6 +277,55 @@ static void latency_keeps_what_a_thread_did_inside_its_slow_calls(void **state)
     expect(calls, "--latency 10ms", "in_a_fast_call 1\ninside 1\n");
 }
 
+static void names_show_the_details_asked_for(void **state)
+{
+    (void)state;
+    const struct sample detailed[] = {
+        {CPU, .frames = "a/B.c:3;load|/lib/json.py:4;read|/lib/libc.so:5"},
+        {CPU, .frames = "a/B.c:6;load|/lib/json.py:4;read|/lib/libc.so:5"},
+        {.kind = END},
+    };
+    expect(detailed, "", "a/B.c;load (json.py);read 2\n");
+    expect(detailed, "--sig --lib", "a/B.c;load (json.py);libc.so`read(int) 2\n");
+    expect(detailed, "--lines --bci -X :6", "a/B.c:3@6;load (json.py:4);read:5 1\n");
+}
+
+static void source_lines_get_their_own_and_total_cost(void **state)
+{
+    (void)state;
+    const struct sample lines[] = {
+        {ALLOC_SAMPLE, "pkg/Tree$Node.walk:2;pkg/Tree$Node.walk:2;pkg/Tree$Node.walk:3", 300,
+         .class_name = "int[]"},
+        {ALLOC_SAMPLE, "pkg/Tree$Node.walk:2;Other.leaf:9", .weight = 100},
+        {.kind = END},
+    };
+    expect_part(lines, "-f text --annotate walk", "pkg/Tree.java is not found");
+    assert_int_equal(mkdir("sources", 0700) | mkdir("sources/pkg", 0700), 0);
+    scratch_write("sources/pkg/Tree.java",
+                  text_of("void walk() {\r\n\twalk();\r\n\tnew \x1b;\r\n}"));
+    expect_part(lines, "-f text --annotate walk --source-path sources",
+                "pkg/Tree$Node.walk: 75.0% self, 100.0% total; sources/pkg/Tree.java\n"
+                "   Self   Total       Bytes   Line\n"
+                "                                 1  void walk() {\n"
+                "   0.0%  100.0%       400 B      2      walk();\n"
+                "  75.0%   75.0%       300 B      3      new \\x1b;\n"
+                "                                 4  }\n");
+}
+
+static void perf_script_text_has_each_selected_event_with_its_time(void **state)
+{
+    (void)state;
+    const struct sample events[] = {
+        {CPU, "main|/bin/app;vfs_read_[k]", 1000, 1250, .pid = 12},
+        {ALLOC_SAMPLE, "other", 8, .pid = 12},
+        {.kind = END},
+    };
+    expect(events, "-f perf-script --cpu",
+           "main    12/109   1714607996.250000:       1000 jdk.ExecutionSample: \n"
+           "\t               0 vfs_read ([kernel.kallsyms])\n"
+           "\t               0 main (/bin/app)\n\n");
+}
+
 int main(void)
 {
     scratch_enter();
@@ -272,6 +340,9 @@ int main(void)
         cmocka_unit_test(threads_are_chosen_by_name_id_or_state),
         cmocka_unit_test(a_leak_is_an_allocation_with_no_later_free),
         cmocka_unit_test(latency_keeps_what_a_thread_did_inside_its_slow_calls),
+        cmocka_unit_test(names_show_the_details_asked_for),
+        cmocka_unit_test(source_lines_get_their_own_and_total_cost),
+        cmocka_unit_test(perf_script_text_has_each_selected_event_with_its_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
