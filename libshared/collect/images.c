@@ -1,0 +1,174 @@
+#include "collect/images.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "collect/stream.h"
+
+/* Past this the lanes are left to fill, and the agents count what they drop. */
+#define QUEUE_LIMIT (64 << 20)
+/* An image that ends cannot wait, so it gets more room. */
+#define FINAL_QUEUE_LIMIT (2 * QUEUE_LIMIT)
+
+/* The target can write anything to `shared`, so what we rely on is kept here. */
+struct image {
+    pid_t pid;
+    struct wire_header *shared;
+    struct stream *stream;
+    int64_t cpu_ns;
+    uint64_t tails[WIRE_LANE_COUNT];
+};
+
+static void drain_lane(struct images *images, struct image *image, size_t lane)
+{
+    uint32_t ring_size = images->settings.ring_size;
+    uint64_t head = atomic_load_explicit(&image->shared->lanes[lane].head, memory_order_acquire);
+    size_t size = head - image->tails[lane];
+    if (size == 0 || size > ring_size)
+        return;
+
+    struct batch *batch = memory_require(malloc(sizeof(*batch) + size));
+    *batch = (struct batch){.stream = image->stream, .lane = lane, .size = size};
+    const uint8_t *ring = wire_ring(image->shared, ring_size, lane);
+    size_t offset = image->tails[lane] % ring_size;
+    size_t before_wrap = size < ring_size - offset ? size : ring_size - offset;
+    memcpy(batch->bytes, ring + offset, before_wrap);
+    memcpy(batch->bytes + before_wrap, ring, size - before_wrap);
+
+    image->tails[lane] = head;
+    atomic_store_explicit(&image->shared->lanes[lane].tail, head, memory_order_release);
+    queue_send(images->queue, batch);
+}
+
+static void drain_image(struct images *images, struct image *image, size_t queue_limit)
+{
+    for (size_t lane = 0; lane < WIRE_LANE_COUNT && images->queue->size < queue_limit; lane++)
+        drain_lane(images, image, lane);
+}
+
+static void add_totals(struct image_totals *totals, const struct image *image)
+{
+    totals->count++;
+    totals->dropped_samples += image->shared->dropped_samples;
+    totals->notes |= image->shared->notes;
+    for (size_t lane = 0; lane < WIRE_LANE_COUNT; lane++) {
+        totals->walks += image->shared->lanes[lane].walks;
+        totals->handler_ns += image->shared->lanes[lane].handler_ns;
+    }
+}
+
+static void end_image(struct images *images, struct image *image)
+{
+    struct batch *end = memory_allocate(1, sizeof(*end));
+    *end = (struct batch){.stream = image->stream, .ends_stream = true};
+    for (size_t lane = 0; lane < WIRE_LANE_COUNT; lane++)
+        end->published_samples += image->shared->lanes[lane].published_samples;
+    drain_image(images, image, FINAL_QUEUE_LIMIT);
+    queue_send(images->queue, end);
+
+    add_totals(&images->settled, image);
+    munmap(image->shared, wire_shared_size(images->settings.ring_size));
+    *image = images->items[--images->count];
+}
+
+/* Returns false if the process is gone. */
+static bool count_cpu_time(struct images *images, struct image *image)
+{
+    int64_t now = process_cpu_ns(image->pid, images->settings.user_time_only);
+    if (now == 0)
+        return kill(image->pid, 0) == 0 || errno != ESRCH;
+    if (images->state == WIRE_SAMPLING && now > image->cpu_ns)
+        images->settled.cpu_ns += now - image->cpu_ns;
+    image->cpu_ns = now;
+    return true;
+}
+
+/* Sealed, since a target that shrank the memory would crash us. Returns the descriptor or -1. */
+static int create_shared(size_t size, struct wire_header **shared)
+{
+    int descriptor = memfd_create("prof", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (descriptor < 0)
+        return -1;
+    if (ftruncate(descriptor, (off_t)size) == 0 &&
+        fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0) {
+        *shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        if (*shared != MAP_FAILED)
+            return descriptor;
+    }
+    close(descriptor);
+    return -1;
+}
+
+void images_admit(struct images *images, int socket, pid_t pid, const struct wire_hello *hello)
+{
+    struct image image = {.pid = pid};
+    size_t size = wire_shared_size(images->settings.ring_size);
+    int descriptor = create_shared(size, &image.shared);
+    if (descriptor < 0) {
+        images->settled.notes |= WIRE_NOTE_THREAD_UNSAMPLED;
+        return;
+    }
+    image.shared->settings = images->settings;
+    image.shared->state = images->state;
+    image.shared->collector_pid = hello->pid == pid ? getpid() : 0;
+
+    for (size_t i = 0; i < images->count; i++) {
+        struct image *earlier = &images->items[i];
+        if (earlier->pid != pid)
+            continue;
+        if (hello->arrival == WIRE_AFTER_EXEC) {
+            image.shared->exec_cpu_ns = earlier->shared->exec_cpu_ns;
+            image.cpu_ns = earlier->cpu_ns;
+        }
+        end_image(images, earlier);
+        break;
+    }
+
+    image.stream = stream_create(pid);
+    images->items =
+        memory_reserve(images->items, &images->capacity, images->count + 1, sizeof(image));
+    images->items[images->count++] = image;
+    wire_send_memory(socket, descriptor, size);
+    close(descriptor);
+}
+
+void images_drain(struct images *images)
+{
+    for (size_t i = images->count; i-- > 0;) {
+        struct image *image = &images->items[i];
+        if (count_cpu_time(images, image))
+            drain_image(images, image, QUEUE_LIMIT);
+        else
+            end_image(images, image);
+    }
+}
+
+void images_set_state(struct images *images, enum wire_state state)
+{
+    for (size_t i = 0; i < images->count; i++) {
+        images->items[i].shared->state = state;
+        count_cpu_time(images, &images->items[i]);
+    }
+    images->state = state;
+    if (state != WIRE_ENDED)
+        return;
+
+    while (images->count > 0)
+        end_image(images, &images->items[images->count - 1]);
+    free(images->items);
+    images->items = NULL;
+    images->capacity = 0;
+}
+
+struct image_totals images_totals(const struct images *images)
+{
+    struct image_totals totals = images->settled;
+    for (size_t i = 0; i < images->count; i++)
+        add_totals(&totals, &images->items[i]);
+    return totals;
+}

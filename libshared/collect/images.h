@@ -1,0 +1,37 @@
+/* The process images being recorded, and the shared memory of each. For the draining thread. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "collect/queue.h"
+#include "wire/handshake.h"
+
+struct image_totals {
+    uint64_t count;
+    uint64_t dropped_samples;
+    uint64_t walks;
+    uint64_t handler_ns;
+    int64_t cpu_ns; /* while sampling; a process's last moments are missed */
+    uint32_t notes;
+};
+
+struct images {
+    struct wire_settings settings;
+    enum wire_state state;
+    struct queue *queue;
+    struct image *items;
+    size_t count;
+    size_t capacity;
+    struct image_totals settled; /* of ended images, and the CPU time of all */
+};
+
+/* Answers a hello on `socket`. An earlier image of the same process ends here. */
+void images_admit(struct images *images, int socket, pid_t pid, const struct wire_hello *hello);
+
+/* Sends new records to the queue while that has room, and ends the images of dead processes. */
+void images_drain(struct images *images);
+
+/* WIRE_ENDED also drains and ends every image. */
+void images_set_state(struct images *images, enum wire_state state);
+
+struct image_totals images_totals(const struct images *images);

@@ -1,0 +1,238 @@
+#include "collect/options.h"
+
+#include <time.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "collect/clocks.h"
+#include "wire/records.h"
+
+#define DEFAULT_INTERVAL_NS (10 * NS_PER_MILLISECOND)
+/* Delivering a signal takes up to half of this. */
+#define SHORTEST_INTERVAL_NS (50 * NS_PER_MICROSECOND)
+#define LONGEST_INTERVAL_NS (3600 * NS_PER_SECOND)
+#define DEFAULT_MAX_DEPTH 2048
+#define SMALLEST_RING_SIZE (512 << 10)
+#define STACKS_PER_RING 4
+
+#define FIELD(name) offsetof(struct record_options, name)
+
+const struct option_spec RECORD_SAMPLING_OPTIONS[] = {
+    {.name = "event",
+     .letter = 'e',
+     .kind = OPTION_LIST,
+     .offset = FIELD(events),
+     .argument = "EVENT",
+     .is_common = true,
+     .summary = "the clock: cpu (default), ctimer or itimer",
+     .details = "cpu uses perf events, and shows kernel frames where that is allowed. Where perf "
+                "events are forbidden it falls back to ctimer. ctimer is a timer on each thread's "
+                "CPU time, and itimer is one on the whole process's."},
+    {.name = "freq",
+     .letter = 'F',
+     .kind = OPTION_COUNT,
+     .offset = FIELD(frequency),
+     .argument = "HZ",
+     .is_common = true,
+     .summary = "samples for each second of CPU time (default 100)",
+     .details = "At most 20000. Every interval is jittered."},
+    {.name = "interval",
+     .kind = OPTION_TIME,
+     .offset = FIELD(interval_ns),
+     .argument = "TIME",
+     .bare_unit_ns = 1,
+     .summary = "CPU time between samples, such as 1ms",
+     .details = "A number without a unit is nanoseconds."},
+    {.name = "count",
+     .letter = 'c',
+     .kind = OPTION_COUNT,
+     .offset = FIELD(period_ns),
+     .argument = "N",
+     .summary = "nanoseconds of CPU time between samples"},
+    {.name = "all-user",
+     .kind = OPTION_FLAG,
+     .offset = FIELD(all_user),
+     .summary = "leave out time spent in the kernel"},
+    {.name = "stats",
+     .kind = OPTION_FLAG,
+     .offset = FIELD(stats),
+     .summary = "report the profiler's own cost"},
+    {0},
+};
+
+const struct option_spec RECORD_SCOPE_OPTIONS[] = {
+    {.name = "duration",
+     .letter = 'd',
+     .kind = OPTION_TIME,
+     .offset = FIELD(duration_ns),
+     .argument = "TIME",
+     .bare_unit_ns = NS_PER_SECOND,
+     .is_common = true,
+     .summary = "finish the profile after this long",
+     .details =
+         "The command runs on, and prof-record waits for it. A number without a unit is seconds."},
+    {.name = "delay",
+     .letter = 'D',
+     .kind = OPTION_TIME,
+     .offset = FIELD(delay_ns),
+     .argument = "MS",
+     .bare_unit_ns = NS_PER_MILLISECOND,
+     .summary = "start sampling after this long",
+     .details = "A number without a unit is milliseconds."},
+    {.name = "thread",
+     .kind = OPTION_LIST,
+     .offset = FIELD(threads),
+     .argument = "GLOB",
+     .summary = "keep only the threads with a matching name"},
+    {.name = "no-inherit",
+     .kind = OPTION_FLAG,
+     .offset = FIELD(no_inherit),
+     .summary = "leave out the command's child processes"},
+    {0},
+};
+
+const struct option_spec RECORD_STACK_OPTIONS[] = {
+    {.name = "cstack",
+     .kind = OPTION_TEXT,
+     .offset = FIELD(native_stacks),
+     .argument = "MODE",
+     .choices = "vm vmx dwarf fp no",
+     .summary = "native frames: vm (default), vmx, dwarf, fp or no",
+     .details = "vm and dwarf unwind by call frame information, and begin a Java thread's stack at "
+                "its first Java method. vmx adds the native frames that called that method. fp "
+                "prefers frame pointers, and so skips a function that has none. no leaves native "
+                "and kernel frames out."},
+    {.name = "call-graph",
+     .kind = OPTION_TEXT,
+     .offset = FIELD(call_graph),
+     .argument = "MODE",
+     .choices = "dwarf fp",
+     .summary = "perf's name for --cstack dwarf or fp"},
+    {.name = "stacks",
+     .letter = 'g',
+     .kind = OPTION_FLAG,
+     .offset = FIELD(wants_stacks),
+     .summary = "record stacks, as is always done"},
+    {.name = "max-stack",
+     .kind = OPTION_TEXT,
+     .offset = FIELD(max_stack),
+     .argument = "N[/M]",
+     .summary = "keep stacks up to N frames deep (default 2048)",
+     .details = "A deeper stack keeps its innermost N frames, or M if that is given, under the "
+                "root [truncated]. At most 100000."},
+    {0},
+};
+
+static const struct {
+    const char *name;
+    enum wire_native_stacks value;
+} NATIVE_STACKS[] = {
+    {"vm", WIRE_NATIVE_BY_CFI},
+    {"dwarf", WIRE_NATIVE_BY_CFI},
+    {"vmx", WIRE_NATIVE_BY_CFI_TO_ROOT},
+    {"fp", WIRE_NATIVE_BY_FRAME_POINTER},
+    {"no", WIRE_NATIVE_NONE},
+};
+
+static struct error *resolve_clock(const struct record_options *options,
+                                   struct wire_settings *settings)
+{
+    bool is_chosen = false;
+    for (size_t i = 0; i < options->events.count; i++) {
+        struct text rest = text_of(options->events.items[i]);
+        do {
+            struct text name = text_trim(text_split(&rest, ','));
+            enum wire_clock clock;
+            if (!clocks_find(name, &clock))
+                return error_create(
+                    "cannot record the event '%.*s'; the events are cpu, ctimer and itimer",
+                    (int)name.length, name.data);
+            if (is_chosen && clock != settings->clock)
+                return error_create("cpu, ctimer and itimer all sample CPU time; choose one");
+            settings->clock = clock;
+            is_chosen = true;
+        } while (rest.length > 0);
+    }
+    return NULL;
+}
+
+static struct error *resolve_interval(const struct record_options *options, int64_t *interval_ns)
+{
+    int given = (options->frequency != RECORD_UNSET) + (options->period_ns != RECORD_UNSET) +
+                (options->interval_ns != RECORD_UNSET);
+    if (given > 1)
+        return error_create("-F, -c and --interval all set the rate; give only one");
+
+    *interval_ns = DEFAULT_INTERVAL_NS;
+    if (options->frequency != RECORD_UNSET)
+        *interval_ns = options->frequency > 0 ? NS_PER_SECOND / options->frequency : 0;
+    else if (given)
+        *interval_ns =
+            options->period_ns != RECORD_UNSET ? options->period_ns : options->interval_ns;
+    if (*interval_ns < SHORTEST_INTERVAL_NS || *interval_ns > LONGEST_INTERVAL_NS)
+        return error_create(
+            "that rate is out of range; give -F from 1 to 20000, or an interval from 50us to 1h");
+    return NULL;
+}
+
+static struct error *resolve_depth(const char *option, struct wire_settings *settings)
+{
+    int64_t depth = DEFAULT_MAX_DEPTH, kept = DEFAULT_MAX_DEPTH;
+    if (option) {
+        const char *slash = strchrnul(option, '/');
+        AUTO_FREE char *first = memory_format("%.*s", (int)(slash - option), option);
+        struct error *error = units_parse_count(first, &depth);
+        kept = depth;
+        if (!error && *slash)
+            error = units_parse_count(slash + 1, &kept);
+        if (error)
+            return error_wrap(error, "--max-stack");
+    }
+    if (kept < 1 || kept > depth || depth > WIRE_MAX_DEPTH)
+        return error_create(
+            "--max-stack takes N or N/M, where M is from 1 to N, and N is at most %d",
+            WIRE_MAX_DEPTH);
+
+    settings->max_depth = depth;
+    settings->truncated_depth = kept;
+    settings->ring_size = SMALLEST_RING_SIZE;
+    while (settings->ring_size < STACKS_PER_RING * sizeof(uint64_t) * depth)
+        settings->ring_size *= 2;
+    return NULL;
+}
+
+static struct error *resolve_native_stacks(const struct record_options *options,
+                                           struct wire_settings *settings)
+{
+    if (options->native_stacks && options->call_graph &&
+        strcmp(options->native_stacks, options->call_graph) != 0)
+        return error_create("--cstack and --call-graph disagree; give only one");
+    const char *name = options->native_stacks ? options->native_stacks : options->call_graph;
+    for (size_t i = 0; name && i < ARRAY_LENGTH(NATIVE_STACKS); i++) {
+        if (strcmp(name, NATIVE_STACKS[i].name) == 0)
+            settings->native_stacks = NATIVE_STACKS[i].value;
+    }
+    return NULL;
+}
+
+struct error *record_options_resolve(const struct record_options *options,
+                                     struct wire_settings *settings)
+{
+    /* The coarse clock moves once a tick, as CPU timers do. */
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    *settings = (struct wire_settings){
+        .clock = WIRE_CLOCK_PERF,
+        .native_stacks = WIRE_NATIVE_BY_CFI,
+        .kernel_tick_ns = tick.tv_nsec,
+        .user_time_only = options->all_user,
+    };
+    if (options->duration_ns == 0)
+        return error_create(
+            "-d must be longer than 0; leave it out to record until the command ends");
+
+    struct error *error = resolve_clock(options, settings);
+    error = error_first(error, resolve_interval(options, &settings->interval_ns));
+    error = error_first(error, resolve_depth(options->max_stack, settings));
+    return error_first(error, resolve_native_stacks(options, settings));
+}

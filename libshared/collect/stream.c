@@ -1,0 +1,299 @@
+#include "collect/stream.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+#include "base/cursor.h"
+#include "base/map.h"
+#include "base/memory.h"
+#include "collect/java_names.h"
+#include "wire/records.h"
+#include "wire/shared.h"
+
+/* Over ten minutes of CPU time at the highest rate. */
+#define MAX_SAMPLE_COUNT (1 << 24)
+/* The kernel's own limit on thread ids, which bounds a lane's table. */
+#define PID_LIMIT (1 << 22)
+#define UNWANTED_THREAD UINT32_MAX
+
+static const char *const MARKERS[WIRE_MARKER_COUNT] = {
+    [WIRE_MARKER_INCOMPLETE] = MARKER_INCOMPLETE,      [WIRE_MARKER_TRUNCATED] = MARKER_TRUNCATED,
+    [WIRE_MARKER_NATIVE_GAP] = "[lost native frames]", [WIRE_MARKER_UNKNOWN_CODE] = "[unknown]",
+    [WIRE_MARKER_PROCESS_START] = "[exec and load]",
+};
+
+static const enum frame_type FRAME_TYPES[] = {
+    [WIRE_FRAME_STUB] = FRAME_NATIVE,     [WIRE_FRAME_INTERPRETED] = FRAME_INTERPRETED,
+    [WIRE_FRAME_C1] = FRAME_C1,           [WIRE_FRAME_COMPILED] = FRAME_COMPILED,
+    [WIRE_FRAME_INLINED] = FRAME_INLINED, [WIRE_FRAME_JAVA_NATIVE] = FRAME_NATIVE,
+};
+
+struct lane {
+    bool is_broken;
+    struct map functions; /* by id */
+    struct map modules;   /* by id */
+    struct map threads;   /* by tid */
+    /* The previous sample's stack at each of its depths, and its outermost frame. */
+    stack_id *stacks;
+    size_t capacity;
+    size_t depth;
+    uint64_t root;
+};
+
+struct stream {
+    struct process process;
+    uint64_t decoded_samples;
+    struct lane lanes[WIRE_LANE_COUNT];
+};
+
+struct stream *stream_create(pid_t pid)
+{
+    struct stream *stream = memory_allocate(1, sizeof(*stream));
+    process_init(&stream->process, pid);
+    return stream;
+}
+
+static void forget_ids(struct lane *lane)
+{
+    map_release(&lane->functions);
+    map_release(&lane->modules);
+    map_release(&lane->threads);
+    lane->depth = 0;
+}
+
+void stream_destroy(struct stream *stream)
+{
+    for (size_t i = 0; i < WIRE_LANE_COUNT; i++) {
+        forget_ids(&stream->lanes[i]);
+        free(stream->lanes[i].stacks);
+    }
+    process_release(&stream->process);
+    free(stream);
+}
+
+uint64_t stream_decoded_samples(const struct stream *stream)
+{
+    return stream->decoded_samples;
+}
+
+static bool is_wanted(const struct decoding *decoding, const char *thread_name)
+{
+    for (size_t i = 0; i < decoding->thread_globs->count; i++) {
+        if (fnmatch(decoding->thread_globs->items[i], thread_name, 0) == 0)
+            return true;
+    }
+    return decoding->thread_globs->count == 0;
+}
+
+static thread_id intern_thread(const struct stream *stream, struct decoding *decoding,
+                               const struct wire_definition *definition, struct text name)
+{
+    struct profile *profile = decoding->profile;
+    struct thread thread = {
+        .name = java_names_intern(profile, name),
+        .command = profile_intern_string(profile, stream->process.command),
+        .pid = stream->process.pid,
+        .tid = (uint32_t)definition->id,
+        .java_id = definition->number,
+    };
+    if (!is_wanted(decoding, profile_text(profile, thread.name).data))
+        return UNWANTED_THREAD;
+    return profile_intern_thread(profile, &thread);
+}
+
+static function_id intern_method(struct profile *profile, const struct text *strings)
+{
+    struct function function = {
+        .class_name = java_names_intern(profile, java_names_stable_class(strings[0])),
+        .name = java_names_intern(profile, strings[1]),
+        .signature = java_names_intern(profile, strings[2]),
+        .source_file = java_names_intern(profile, strings[3]),
+        .language = LANGUAGE_JAVA,
+    };
+    return profile_intern_function(profile, &function);
+}
+
+static function_id intern_stub(struct profile *profile, struct text name)
+{
+    struct function function = {
+        .name = profile_intern_text(profile, name),
+        .module = profile_intern_module(
+            profile, &(struct module){.path = profile_intern_string(profile, "[stubs]")}),
+        .language = LANGUAGE_NATIVE,
+    };
+    return profile_intern_function(profile, &function);
+}
+
+static struct symbol_module *open_module(const struct stream *stream, struct decoding *decoding,
+                                         uint64_t address, const struct text *strings)
+{
+    struct text path = process_plain_path(strings[0]);
+    return symbolizer_module(decoding->symbolizer, path, strings[1],
+                             process_open_mapped(&stream->process, path, address));
+}
+
+static void decode_definition(struct stream *stream, struct decoding *decoding, struct lane *lane,
+                              uint32_t type, struct cursor *body)
+{
+    struct wire_definition definition;
+    struct text strings[WIRE_DEFINITION_STRINGS];
+    cursor_copy(body, &definition, sizeof(definition));
+    for (size_t i = 0; i < WIRE_DEFINITION_STRINGS; i++)
+        strings[i] = cursor_take(body, definition.lengths[i]);
+    if (body->failed)
+        return;
+
+    uint16_t id = (uint16_t)definition.id;
+    switch (type) {
+    case WIRE_RECORD_THREAD:
+        *map_insert(&lane->threads, definition.id % PID_LIMIT) =
+            intern_thread(stream, decoding, &definition, strings[0]);
+        break;
+    case WIRE_RECORD_MODULE:
+        *map_insert(&lane->modules, id) =
+            (uintptr_t)open_module(stream, decoding, definition.number, strings);
+        break;
+    case WIRE_RECORD_METHOD:
+        *map_insert(&lane->functions, id) = intern_method(decoding->profile, strings);
+        break;
+    case WIRE_RECORD_STUB:
+        *map_insert(&lane->functions, id) = intern_stub(decoding->profile, strings[0]);
+        break;
+    default:
+        cursor_fail(body);
+    }
+}
+
+static stack_id push_native(struct decoding *decoding, struct lane *lane, stack_id stack,
+                            uint64_t frame)
+{
+    const uint64_t *module = map_find(&lane->modules, wire_frame_id(frame));
+    if (!module)
+        return STACK_NONE;
+    struct symbol_frames resolved = symbolizer_resolve(
+        decoding->symbolizer, (struct symbol_module *)*module, wire_frame_detail(frame));
+    for (size_t i = 0; i < resolved.count; i++)
+        stack = profile_push(decoding->profile, stack, resolved.frames[i]);
+    return stack;
+}
+
+static stack_id push_function(struct profile *profile, struct lane *lane, stack_id stack,
+                              uint64_t frame)
+{
+    const uint64_t *function = map_find(&lane->functions, wire_frame_id(frame));
+    if (!function)
+        return STACK_NONE;
+    struct frame named = {
+        .function = (function_id)*function,
+        .type = FRAME_TYPES[wire_frame_kind(frame)],
+        .line = wire_frame_line(frame),
+        .bci = wire_frame_bci(frame),
+    };
+    return profile_push(profile, stack, profile_intern_frame(profile, &named));
+}
+
+/* Returns STACK_NONE for a frame that makes no sense. */
+static stack_id push_frame(struct decoding *decoding, struct lane *lane, stack_id stack,
+                           uint64_t frame)
+{
+    struct profile *profile = decoding->profile;
+    switch (wire_frame_kind(frame)) {
+    case WIRE_FRAME_MARKER:
+        if (wire_frame_detail(frame) >= WIRE_MARKER_COUNT)
+            return STACK_NONE;
+        return profile_push(profile, stack,
+                            profile_marker(profile, MARKERS[wire_frame_detail(frame)]));
+    case WIRE_FRAME_KERNEL:
+        return profile_push(
+            profile, stack,
+            symbolizer_resolve_kernel(decoding->symbolizer, wire_frame_kernel_address(frame)));
+    case WIRE_FRAME_NATIVE:
+        return push_native(decoding, lane, stack, frame);
+    case WIRE_FRAME_STUB ... WIRE_FRAME_JAVA_NATIVE:
+        return push_function(profile, lane, stack, frame);
+    default:
+        return STACK_NONE;
+    }
+}
+
+static bool decode_stack(struct decoding *decoding, struct lane *lane,
+                         const struct wire_sample *sample, struct cursor *body)
+{
+    size_t depth = (size_t)sample->shared_depth + sample->new_depth;
+    if (sample->shared_depth > lane->depth ||
+        depth > decoding->max_depth + WIRE_MAX_KERNEL_DEPTH + 1)
+        return false;
+    lane->stacks = memory_reserve(lane->stacks, &lane->capacity, depth + 1, sizeof(stack_id));
+    if (sample->shared_depth == 0)
+        lane->root = 0;
+
+    for (lane->depth = sample->shared_depth; lane->depth < depth; lane->depth++) {
+        uint64_t frame = cursor_u64(body);
+        if (lane->depth == 0)
+            lane->root = frame;
+        lane->stacks[lane->depth + 1] =
+            push_frame(decoding, lane, lane->stacks[lane->depth], frame);
+        if (lane->stacks[lane->depth + 1] == STACK_NONE)
+            return false;
+    }
+    return true;
+}
+
+static struct error *decode_sample(struct stream *stream, struct decoding *decoding,
+                                   struct lane *lane, struct cursor *body)
+{
+    struct wire_sample sample;
+    cursor_copy(body, &sample, sizeof(sample));
+    const uint64_t *thread = map_find(&lane->threads, sample.tid);
+    if (body->failed || !thread || sample.count > MAX_SAMPLE_COUNT ||
+        !decode_stack(decoding, lane, &sample, body)) {
+        cursor_fail(body);
+        return NULL;
+    }
+    stream->decoded_samples += sample.count;
+    if (*thread == UNWANTED_THREAD) {
+        decoding->unwanted_samples += sample.count;
+        return NULL;
+    }
+
+    struct profile_facts *facts = &decoding->profile->facts;
+    facts->recorded_samples += sample.count;
+    if (lane->root == wire_marker_frame(WIRE_MARKER_INCOMPLETE))
+        facts->incomplete_samples += sample.count;
+    if (lane->root == wire_marker_frame(WIRE_MARKER_TRUNCATED))
+        facts->truncated_samples += sample.count;
+
+    struct event event = {
+        .type = decoding->event_type,
+        .thread = (thread_id)*thread,
+        .stack = lane->stacks[lane->depth],
+        .state = STATE_RUNNING,
+        .time_ns = sample.time_ns,
+        .samples = sample.count,
+        .weight = (double)sample.count * (double)facts->interval_ns,
+    };
+    return decoding->sink->accept(decoding->sink, &event);
+}
+
+struct error *stream_decode(struct stream *stream, struct decoding *decoding, size_t lane_index,
+                            struct text records)
+{
+    struct lane *lane = &stream->lanes[lane_index];
+    struct cursor cursor = cursor_over(records.data, records.length);
+    struct error *error = NULL;
+    while (!error && !lane->is_broken && cursor_remaining(&cursor) > 0) {
+        struct wire_record record;
+        cursor_copy(&cursor, &record, sizeof(record));
+        struct text content = cursor_take(&cursor, record.size - sizeof(record));
+        struct cursor body = cursor_over(content.data, content.length);
+
+        if (record.type == WIRE_RECORD_SAMPLE)
+            error = decode_sample(stream, decoding, lane, &body);
+        else if (record.type == WIRE_RECORD_RESET)
+            forget_ids(lane);
+        else
+            decode_definition(stream, decoding, lane, record.type, &body);
+        lane->is_broken = cursor.failed || body.failed;
+    }
+    return error;
+}

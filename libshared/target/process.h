@@ -1,0 +1,27 @@
+/* What /proc tells of a running process, and the files that it has mapped. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/text.h"
+
+struct process {
+    pid_t pid;
+    char *command;
+    char *program_path;
+    int program; /* held open, since programs get replaced and deleted; or -1 */
+    time_t seen_at;
+};
+
+void process_init(struct process *process, pid_t pid);
+void process_release(struct process *process);
+
+/* The kernel's name for a deleted file, less its mark. */
+struct text process_plain_path(struct text path);
+
+/* Opens the regular file that the process loaded as `path` and has at `address`, or returns -1. */
+int process_open_mapped(const struct process *process, struct text path, uint64_t address);
+
+/* The CPU time of all its threads, or 0 once it is gone. */
+int64_t process_cpu_ns(pid_t pid, bool user_time_only);
