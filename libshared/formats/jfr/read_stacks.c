@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "formats/jfr/read_names.h"
+#include "formats/jfr/read_roots.h"
 #include "formats/jfr/reader.h"
 
 #define LARGEST_CACHE (1 << 16)
@@ -22,6 +23,7 @@ struct stack_reader {
     struct jfr_pools *pools;
     struct cached_frame *cache; /* or NULL */
     size_t cache_mask;
+    struct jfr_roots roots;
     frame_id *frames; /* of one stack, from the leaf */
     size_t frame_capacity;
     uint64_t refused_depth;
@@ -120,17 +122,16 @@ static bool is_marker(const struct profile *profile, frame_id frame, const char 
            text_equals(profile_text(profile, function->name), name);
 }
 
-static stack_id build_stack(struct profile *profile, const frame_id *frames, size_t depth,
-                            bool is_truncated)
+static stack_id build_stack(struct stack_reader *reader, size_t depth, bool is_truncated)
 {
+    struct profile *profile = reader->pools->profile;
+    const frame_id *frames = reader->frames;
     if (depth == 0 || (depth == 1 && is_marker(profile, frames[0], JFR_NO_STACK)))
         return STACK_NONE;
     stack_id stack = STACK_NONE;
     if (is_truncated && !is_marker(profile, frames[depth - 1], MARKER_TRUNCATED))
         stack = profile_push(profile, stack, profile_marker(profile, MARKER_TRUNCATED));
-    while (depth > 0)
-        stack = profile_push(profile, stack, frames[--depth]);
-    return stack;
+    return jfr_roots_push(&reader->roots, profile, stack, frames, depth);
 }
 
 /* Returns false if some of the stack was lost. */
@@ -151,7 +152,7 @@ static bool take_stack(struct stack_reader *reader, struct cursor *cursor,
     }
     if (cursor->failed || (pools->is_damaged && pools->miss_count != misses))
         return false;
-    *stack = build_stack(pools->profile, reader->frames, depth, is_truncated);
+    *stack = build_stack(reader, depth, is_truncated);
     return true;
 }
 
@@ -184,10 +185,12 @@ struct error *jfr_read_stacks(struct jfr_pools *pools)
         .cache = memory_allocate(cache_size, sizeof(*reader.cache)),
         .cache_mask = cache_size - 1,
     };
+    jfr_roots_init(&reader.roots, cache_size);
     for (size_t i = 0; i < pools->stack_run_count; i++)
         read_run(&reader, &pools->stack_runs[i]);
     pools->stack_run_count = 0;
     free(reader.cache);
+    jfr_roots_release(&reader.roots);
     free(reader.frames);
     if (reader.refused_depth == 0)
         return NULL;
