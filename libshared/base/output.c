@@ -223,6 +223,13 @@ void output_rewrite(struct output *output, uint64_t offset, const void *bytes, s
         output->failure = errno;
 }
 
+void output_undo_if_failed(struct output *output, uint64_t size)
+{
+    write_pending(output);
+    if (output->failure && ftruncate(output->descriptor, (off_t)size) < 0)
+        output->failure = errno;
+}
+
 struct error *output_flush(struct output *output)
 {
     write_pending(output);

@@ -37,6 +37,9 @@ uint64_t output_offset(const struct output *output);
 bool output_can_rewrite(const struct output *output);
 void output_rewrite(struct output *output, uint64_t offset, const void *bytes, size_t length);
 
+/* Flushes such a file, and if any write has failed, cuts it back to `size`. */
+void output_undo_if_failed(struct output *output, uint64_t size);
+
 struct error *output_flush(struct output *output);
 
 /* Flushes, and gives the file its final name. Writing may go on: a recording is published early. */

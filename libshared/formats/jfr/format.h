@@ -23,8 +23,8 @@
 /* The flags of an event type that a recording holds, by their values in the model. */
 #define JFR_KEPT_FLAGS                                                             \
     (EVENT_TYPE_COUNTS_SAMPLES | EVENT_TYPE_PREFERRED | EVENT_TYPE_SECOND_CHOICE | \
-     EVENT_TYPE_ROOTED_AT_COMMAND | EVENT_TYPE_RELEASES)
-_Static_assert(JFR_KEPT_FLAGS == 0x20f, "recordings hold these values");
+     EVENT_TYPE_ROOTED_AT_COMMAND | EVENT_TYPE_RELEASES | EVENT_TYPE_ROOTED_AT_THREAD)
+_Static_assert(JFR_KEPT_FLAGS == 0x60f, "recordings hold these values");
 
 /* Stands for STACK_NONE, since other tools leave out an event that has no stack. */
 #define JFR_NO_STACK "[no stack]"

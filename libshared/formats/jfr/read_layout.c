@@ -12,25 +12,28 @@ static void add_checkpoint(struct jfr_layout *layout, size_t offset)
     layout->checkpoints[layout->checkpoint_count++] = (uint32_t)offset;
 }
 
-static bool is_header(struct text bytes)
+static bool decode_header(struct text bytes, struct jfr_header *header)
 {
-    struct jfr_header header;
-    return jfr_header_decode(bytes, &header) && (header.major == 1 || header.major == 2) &&
-           header.minor <= UINT8_MAX;
+    return jfr_header_decode(bytes, header) && (header->major == 1 || header->major == 2) &&
+           header->minor <= UINT8_MAX;
 }
 
 void jfr_layout_find(struct jfr_layout *layout, struct jfr_source *source, struct text chunk,
                      size_t start)
 {
     layout->metadata = 0;
+    layout->ends_at_filler = false;
     layout->checkpoint_count = 0;
     struct cursor records = jfr_cursor_at(chunk, start);
     struct jfr_record record;
     for (layout->end = cursor_offset(&records); jfr_take_record(&records, &record);
          layout->end = cursor_offset(&records)) {
         /* A header also reads as a record, of size 'F' and type 'L'. */
-        if (record.type == 'L' && is_header(text_after(chunk, layout->end)))
+        struct jfr_header header;
+        if (record.type == 'L' && decode_header(text_after(chunk, layout->end), &header)) {
+            layout->ends_at_filler = header.flags & JFR_FLAG_FILLER;
             break;
+        }
         if (record.type == JFR_RECORD_METADATA)
             layout->metadata = layout->end;
         else if (record.type == JFR_RECORD_CHECKPOINT)
@@ -69,7 +72,8 @@ size_t jfr_find_header(struct text bytes, size_t start)
         if (!found)
             break;
         at = (size_t)(found - bytes.data);
-        if (is_header(text_after(bytes, at)) &&
+        struct jfr_header header;
+        if (decode_header(text_after(bytes, at), &header) &&
             !text_ends_with(text_between(bytes.data, found), BEFORE_A_COPY))
             return at;
     }

@@ -5,8 +5,9 @@
 
 /* Offsets are in the chunk. A zeroed one is empty. */
 struct jfr_layout {
-    size_t end;      /* of the run of whole records */
-    size_t metadata; /* the last such record in the run, or 0 */
+    size_t end;          /* of the run of whole records */
+    size_t metadata;     /* the last such record in the run, or 0 */
+    bool ends_at_filler; /* our writer was about to put a segment there */
     uint32_t *checkpoints;
     size_t checkpoint_count;
     size_t checkpoint_capacity;

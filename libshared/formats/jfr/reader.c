@@ -32,7 +32,6 @@ struct jfr_reader {
     uint64_t offset; /* of the chunk */
     struct jfr_header header;
     size_t done; /* of the chunk's bytes; 0 before its first reading */
-    size_t metadata;
 
     uint64_t warning_count;
     struct error *unusable; /* why the first chunk that looked whole could not be read */
@@ -69,7 +68,6 @@ static bool read_metadata_at(struct jfr_reader *reader, uint64_t offset)
         record.type != JFR_RECORD_METADATA ||
         !jfr_pools_read_metadata(&reader->pools, record.fields))
         return false;
-    reader->metadata = offset;
     jfr_event_reader_start(&reader->events, &reader->header);
     return true;
 }
@@ -92,6 +90,8 @@ static void find_records(struct jfr_reader *reader, size_t start)
 {
     struct jfr_pools *pools = &reader->pools;
     jfr_layout_find(&reader->layout, reader->source, pools->chunk, start);
+    if (reader->layout.ends_at_filler && pools->chunk.length == reader->header.size)
+        pools->chunk.length = reader->header.size = reader->layout.end;
     pools->is_damaged = !is_finished(&reader->header) || reader->layout.end != reader->header.size;
     if (!pools->is_damaged)
         return;
@@ -184,10 +184,16 @@ static struct error *read_chunk(struct jfr_reader *reader)
 
     /* New metadata in a growing chunk replaces the classes, and their pools with them. */
     size_t start = reader->done ? reader->done : JFR_HEADER_SIZE;
-    bool has_metadata = reader->done != 0 && reader->metadata == header->metadata;
-    find_records(reader, has_metadata ? start : JFR_HEADER_SIZE);
-    has_metadata = has_metadata || read_metadata_at(reader, header->metadata) ||
-                   read_metadata_at(reader, reader->layout.metadata);
+    find_records(reader, start);
+    bool has_metadata = reader->done != 0 && reader->layout.metadata == 0;
+    if (reader->done != 0 && !has_metadata)
+        find_records(reader, JFR_HEADER_SIZE);
+    /* The header can lag behind the last metadata record, or lead past damage to a later one. */
+    bool header_is_later = header->metadata > reader->layout.metadata;
+    has_metadata = has_metadata ||
+                   (header_is_later && read_metadata_at(reader, header->metadata)) ||
+                   read_metadata_at(reader, reader->layout.metadata) ||
+                   read_metadata_at(reader, header->metadata);
     reader->done = pools->chunk.length > start ? pools->chunk.length : start;
 
     struct error *fault = has_metadata

@@ -12,6 +12,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "formats/jfr/write_append.h"
 #include "formats/jfr/write_events.h"
 
 #define SEGMENT_SIZE (4 << 20)
@@ -27,8 +28,10 @@ struct jfr_writer {
     struct jfr_events events;
     struct buffer records; /* of the segment */
     uint64_t segment_count;
+    bool is_in_use; /* after a flush, others may read the file */
 
     struct jfr_header header; /* of the open chunk; its size is 0 if there is none */
+    struct jfr_header written_header;
     uint64_t chunk_offset;
     int64_t earliest_ns; /* of all the events so far */
     int64_t latest_ns;
@@ -69,15 +72,26 @@ static void begin_chunk(struct jfr_writer *writer, struct buffer *segment)
 
 static void add_to_chunk(struct jfr_writer *writer, struct buffer *segment)
 {
-    bool is_first = writer->header.size == 0;
-    writer->header.size += segment->length;
-    uint8_t header[JFR_HEADER_SIZE];
-    jfr_header_encode(&writer->header, header);
-    if (is_first)
-        memcpy(segment->data, header, JFR_HEADER_SIZE);
-    output_drain(writer->output, segment);
-    if (!is_first)
-        output_rewrite(writer->output, writer->chunk_offset, header, JFR_HEADER_SIZE);
+    struct output *output = writer->output;
+    if (output_can_rewrite(output))
+        jfr_pad_segment(output, segment);
+    struct jfr_header *header = &writer->header;
+    bool is_first = header->size == 0;
+    header->size += segment->length;
+    if (is_first) {
+        jfr_header_encode(header, (uint8_t *)segment->data);
+        writer->written_header.size = 0;
+    }
+
+    if (writer->is_in_use && output_can_rewrite(output)) {
+        jfr_append_safely(output, buffer_text(segment), writer->chunk_offset,
+                          &writer->written_header, header);
+    } else {
+        output_drain(output, segment);
+        if (!is_first)
+            jfr_rewrite_header(output, writer->chunk_offset, header);
+    }
+    writer->written_header = *header;
 }
 
 static void write_opening_chunk(struct jfr_writer *writer)
@@ -103,6 +117,9 @@ static void extend_duration(struct jfr_header *header, int64_t end_ns)
 
 static struct error *write_segment(struct jfr_writer *writer, bool is_last)
 {
+    struct error *earlier_failure = output_flush(writer->output);
+    if (earlier_failure)
+        return earlier_failure;
     struct jfr_header *header = &writer->header;
     if (writer->segment_count == 0)
         write_opening_chunk(writer);
@@ -181,7 +198,9 @@ struct event_sink *jfr_writer_sink(struct jfr_writer *writer)
 
 struct error *jfr_writer_flush(struct jfr_writer *writer)
 {
-    return write_segment(writer, false);
+    struct error *error = write_segment(writer, false);
+    writer->is_in_use = true;
+    return error;
 }
 
 struct error *jfr_writer_finish(struct jfr_writer *writer)
