@@ -95,6 +95,21 @@ bench: all
 soak: all
 	tests/soak
 
+# Fuzzes the readers for FUZZ_SECONDS, starting from the files in the folders FUZZ_SEEDS.
+.PHONY: fuzz
+FUZZ_SECONDS ?= 300
+FUZZ_SEEDS ?= tests/recordings $(CORPUS)
+
+$(BUILD)/fuzz-readers: $(call objects_of,tests/fuzz/readers.c) $(LIBRARY)
+	$(CC) $(CFLAGS) $(SANITIZERS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+fuzz:
+	$(MAKE) $(BUILD)/fuzz/fuzz-readers BUILD=$(BUILD)/fuzz CC=clang WARNINGS= \
+	    SANITIZERS='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+	@mkdir -p $(BUILD)/fuzz/found
+	$(BUILD)/fuzz/fuzz-readers -max_total_time=$(FUZZ_SECONDS) -max_len=65536 -timeout=10 \
+	    -close_fd_mask=2 -artifact_prefix=$(BUILD)/fuzz/ $(BUILD)/fuzz/found $(FUZZ_SEEDS)
+
 # Linters
 
 .PHONY: lint lint-format lint-c lint-shell lint-web lint-manuals format

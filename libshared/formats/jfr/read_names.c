@@ -54,10 +54,10 @@ static uint32_t convert_module(struct jfr_pools *pools, const struct jfr_object 
     return profile_intern_module(pools->profile, &module);
 }
 
-/* Only our own recordings have these. */
+/* Only our own recordings have these, and not after `jfr scrub`. */
 static bool find_details(struct jfr_pools *pools, uint64_t method_key, struct jfr_object *details)
 {
-    if (!pools->function_class)
+    if (!pools->function_class || pools->function_class->pool.count == 0)
         return false;
     const uint64_t *entry =
         jfr_pools_find(pools, pools->function_class, method_key, TABLE_FUNCTIONS);
