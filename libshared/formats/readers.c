@@ -8,12 +8,13 @@
 #include "formats/collapsed/reader.h"
 #include "formats/html/reader.h"
 #include "formats/jfr/reader.h"
+#include "formats/perf_data/reader.h"
 #include "formats/pprof/reader.h"
 #include "formats/pstats/reader.h"
 
 /* The first to recognise an input reads it: magic numbers first, and the loosest text last. */
 static const struct reader *const READERS[] = {
-    &JFR_READER, &PSTATS_READER, &PPROF_READER, &HTML_READER, &COLLAPSED_READER,
+    &JFR_READER, &PERF_DATA_READER, &PSTATS_READER, &PPROF_READER, &HTML_READER, &COLLAPSED_READER,
 };
 
 static const struct reader *recognise(struct text head)

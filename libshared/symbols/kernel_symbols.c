@@ -13,6 +13,18 @@
 #define MAX_LINE 1024
 #define MAX_NOTES_SIZE 4096
 
+static void note_landmark(struct kernel_symbols *symbols, struct text name, uint64_t address)
+{
+    if (text_equals(name, "_text"))
+        symbols->text = address;
+    else if (text_equals(name, "_stext"))
+        symbols->stext = address;
+    else if (text_equals(name, "_etext"))
+        symbols->etext = address;
+    else if (text_equals(name, "_edata"))
+        symbols->edata = address;
+}
+
 /* Returns false if the line shows that addresses are hidden. "ffffffff81000000 T name\t[module]" */
 static bool add_line(struct kernel_symbols *symbols, const char *line)
 {
@@ -25,10 +37,8 @@ static bool add_line(struct kernel_symbols *symbols, const char *line)
     if (address == 0)
         return !is_code;
 
-    if (text_equals(name, "_text"))
-        symbols->text = address;
-    if (text_equals(name, "_stext"))
-        symbols->stext = address;
+    if (name.data[0] == '_')
+        note_landmark(symbols, name, address);
     if (!strchr(text_end(name), '[') && address > symbols->image_end)
         symbols->image_end = address;
     is_code &= !text_equals(name, "_etext") && !text_equals(name, "_einittext");
@@ -64,6 +74,7 @@ void kernel_symbols_release(struct kernel_symbols *symbols)
 {
     range_table_release(&symbols->starts);
     arena_release(&symbols->names);
+    *symbols = (struct kernel_symbols){0};
 }
 
 /* Markers of sections, such as __irqentry_text_start, share an address with a function. */

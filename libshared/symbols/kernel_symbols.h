@@ -10,9 +10,11 @@
 struct kernel_symbols {
     struct range_table starts; /* the value is the name; 0 marks the end of some code */
     struct arena names;
-    uint64_t text;       /* the address of _text, */
-    uint64_t stext;      /* of _stext */
-    uint64_t image_end;  /* and of the last symbol that is in no module */
+    uint64_t text; /* the addresses of _text and the like, or 0 */
+    uint64_t stext;
+    uint64_t etext;
+    uint64_t edata;
+    uint64_t image_end;  /* of the last symbol that is in no module */
     atomic_bool give_up; /* another thread sets this to end a read */
 };
 

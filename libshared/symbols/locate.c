@@ -303,14 +303,26 @@ struct elf_file *locator_find_supplement(struct locator *locator, struct elf_fil
     return file;
 }
 
-int locator_open_given_kallsyms(const struct locator *locator)
+static int open_given(const struct locator *locator, const char *name)
 {
-    if (locator->file && strstr(base_name(locator->file), "kallsyms"))
+    if (locator->file && strstr(base_name(locator->file), name))
         return open_regular_file(locator->file);
     if (!locator->folder)
         return -1;
-    AUTO_FREE char *path = memory_format("%s/kallsyms", locator->folder);
+    AUTO_FREE char *path = memory_format("%s/%s", locator->folder, name);
     return open_regular_file(path);
+}
+
+int locator_open_jit_map(const struct locator *locator, uint32_t pid)
+{
+    AUTO_FREE char *path = memory_format("/tmp/perf-%u.map", pid);
+    int given = open_given(locator, base_name(path));
+    return given >= 0 ? given : open_regular_file(path);
+}
+
+int locator_open_given_kallsyms(const struct locator *locator)
+{
+    return open_given(locator, "kallsyms");
 }
 
 int locator_open_cached_kallsyms(struct text build_id)

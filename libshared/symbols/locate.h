@@ -30,7 +30,9 @@ void module_files_release(struct module_files *files);
 /* The file of DWARF that dwz has moved out of `dwarf`, or NULL. */
 struct elf_file *locator_find_supplement(struct locator *locator, struct elf_file *dwarf);
 
-/* These open a copy of /proc/kallsyms, from the search path or perf's cache; or return -1. */
+/* These return a descriptor or -1. */
+int locator_open_jit_map(const struct locator *locator, uint32_t pid);
+/* A copy of /proc/kallsyms, from the search path or from perf's cache. */
 int locator_open_given_kallsyms(const struct locator *locator);
 int locator_open_cached_kallsyms(struct text build_id);
 

@@ -90,7 +90,19 @@ uint64_t symbol_module_load_bias(struct symbol_module *module, uint64_t start, u
 bool symbol_module_is_entry(struct symbol_module *module, uint64_t address)
 {
     const struct elf_file *code = module_files(module)->code;
-    return code && code->header.e_entry != 0 && address - code->header.e_entry < ENTRY_CODE_SIZE;
+    if (!code)
+        return false;
+    struct symbol symbol;
+    if (module->is_go && symbol_table_find(&module->symbols, address, &symbol))
+        return text_starts_with(symbol.name, "runtime.goexit.") ||
+               text_starts_with(symbol.name, "runtime.clone.") ||
+               text_starts_with(symbol.name, "runtime.rt0_go.");
+    return code->header.e_entry != 0 && address - code->header.e_entry < ENTRY_CODE_SIZE;
+}
+
+bool symbol_module_is_generated(const struct symbol_module *module)
+{
+    return text_starts_with(text_after_last(text_of(module->wanted.path), '/'), "jitted-");
 }
 
 static uint64_t function_start(struct symbol_module *module, uint64_t address)

@@ -20,7 +20,7 @@ struct symbol_module {
     module_id id;
     uint32_t number; /* from 1 */
     enum language language;
-    struct map resolved; /* from an address to its count of frames, which those frames follow */
+    struct map resolved; /* by address */
 
     bool files_are_found;
     struct module_files files;

@@ -121,6 +121,12 @@ struct text names_take_signature(struct text *name)
     return signature;
 }
 
+module_id names_module(struct profile *profile, struct text path)
+{
+    struct module module = {.path = profile_intern_text(profile, path)};
+    return profile_intern_module(profile, &module);
+}
+
 frame_id names_unnamed_frame(struct profile *profile, module_id module, uint64_t address,
                              enum language language)
 {
@@ -159,14 +165,14 @@ static bool describe_java_method(struct profile *profile, struct text symbol,
     return true;
 }
 
-size_t names_describe_jit_symbol(struct profile *profile, struct text symbol, module_id module,
-                                 frame_id *frames, size_t capacity)
+size_t names_describe_jit_symbol(struct profile *profile, struct text symbol, frame_id *frames,
+                                 size_t capacity)
 {
     size_t count = 0;
     for (struct text rest = symbol; count == 0 || rest.length > 0;) {
         const char *arrow = memmem(rest.data, rest.length, "->", 2);
         struct text method = arrow ? text_between(rest.data, arrow) : rest;
-        struct function function = {.module = module};
+        struct function function = {0};
         if (!describe_java_method(profile, method, &function)) {
             method = count == 0 ? rest : method;
             function.name = profile_intern_text(profile, method);

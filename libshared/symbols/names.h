@@ -16,6 +16,9 @@ bool names_describe_symbol(struct profile *profile, struct text symbol, struct f
 /* Leaves "ns::f" in `name`, of "ns::f(int) const", and returns the rest. */
 struct text names_take_signature(struct text *name);
 
+/* A module that has no build-id. */
+module_id names_module(struct profile *profile, struct text path);
+
 /* "libc.so.6+0x1a2b" */
 frame_id names_unnamed_frame(struct profile *profile, module_id module, uint64_t address,
                              enum language language);
@@ -24,5 +27,5 @@ frame_id names_unnamed_frame(struct profile *profile, module_id module, uint64_t
  * Describes a symbol of a perf-PID.map file. perf-map-agent's "La/B;::f->La/C;::g" gives two Java
  * frames. Returns the count of frames, outermost first, which is from 1 to `capacity`.
  */
-size_t names_describe_jit_symbol(struct profile *profile, struct text symbol, module_id module,
-                                 frame_id *frames, size_t capacity);
+size_t names_describe_jit_symbol(struct profile *profile, struct text symbol, frame_id *frames,
+                                 size_t capacity);

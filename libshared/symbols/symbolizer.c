@@ -1,19 +1,20 @@
 #include "symbols/symbolizer.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/message.h"
-#include "symbols/kernel_symbols.h"
-#include "symbols/module.h"
+#include "symbols/jit_map.h"
 #include "symbols/names.h"
+#include "symbols/state.h"
 
-#define KERNEL_MODULE_NAME "[kernel]"
-#define RUNNING_KERNEL_SYMBOLS "/proc/kallsyms"
+#define GENERATED_CODE_NAME "[anon]"
+
+struct code_generator {
+    struct jit_map map;
+    struct map resolved;
+};
 
 /* Without a build-id, only the file itself tells a rebuilt binary from the one before it. */
 struct module_key {
@@ -25,32 +26,12 @@ struct module_key {
     int64_t modified_ns;
 };
 
-struct kernel {
-    struct recorded_kernel recorded;
-    bool is_loaded;
-    bool is_being_read;
-    pthread_t reader;
-    struct kernel_symbols symbols;
-    struct symbol_module *image; /* vmlinux, where there is no list of symbols */
-    uint64_t shift;              /* from a recorded address to that of the symbols */
-    struct map resolved;
-};
-
-struct symbolizer {
-    struct module_context context;
-    struct record_table keys;
-    struct symbol_module **modules; /* by the id of the key */
-    size_t module_capacity;
-    struct kernel kernel;
-};
-
 struct symbolizer *symbolizer_create(struct profile *profile, const char *search_path)
 {
     struct symbolizer *symbolizer = memory_allocate(1, sizeof(*symbolizer));
     symbolizer->context.profile = profile;
     symbolizer->context.locator = locator_create(search_path);
-    symbolizer->kernel.recorded =
-        (struct recorded_kernel){.build_id = text_of(""), .is_running_release = true};
+    symbolizer->kernel.recorded.release = RELEASE_RUNNING;
     record_table_init(&symbolizer->keys, sizeof(struct module_key));
     return symbolizer;
 }
@@ -59,13 +40,15 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 {
     if (!symbolizer)
         return;
-    struct kernel *kernel = &symbolizer->kernel;
-    kernel->symbols.give_up = true;
-    if (kernel->is_being_read)
-        pthread_join(kernel->reader, NULL);
-    kernel_symbols_release(&kernel->symbols);
-    map_release(&kernel->resolved);
-
+    kernel_release(&symbolizer->kernel);
+    for (size_t i = 0; i < symbolizer->generators.capacity; i++) {
+        struct code_generator *generator = (void *)symbolizer->generators.entries[i].value;
+        if (generator) {
+            jit_map_release(&generator->map);
+            map_release(&generator->resolved);
+        }
+    }
+    map_release(&symbolizer->generators);
     for (size_t i = 0; i < symbolizer->module_capacity; i++)
         if (symbolizer->modules[i])
             module_release(symbolizer->modules[i]);
@@ -142,130 +125,62 @@ struct symbol_module *symbolizer_foreign_module(struct symbolizer *symbolizer, s
     return find_module(symbolizer, path, wanted);
 }
 
+/* A cached result is the address of a count, which the frames follow. */
+static uint64_t store_frames(struct symbolizer *symbolizer, const frame_id *frames, size_t count)
+{
+    frame_id *stored = arena_allocate(&symbolizer->context.arena, (1 + count) * sizeof(*frames));
+    stored[0] = count;
+    memcpy(stored + 1, frames, count * sizeof(*frames));
+    return (uintptr_t)stored;
+}
+
+static struct symbol_frames stored_frames(uint64_t cached)
+{
+    const frame_id *stored = (const frame_id *)cached;
+    return (struct symbol_frames){stored + 1, stored[0]};
+}
+
 struct symbol_frames symbolizer_resolve(struct symbolizer *symbolizer, struct symbol_module *module,
                                         uint64_t address)
 {
     uint64_t *slot = map_insert(&module->resolved, address);
     if (*slot == 0) {
-        frame_id found[1 + SYMBOLS_MAX_INLINED];
-        found[0] = module_describe(module, address, found + 1);
-        size_t size = (1 + found[0]) * sizeof(frame_id);
-        *slot = (uintptr_t)memcpy(arena_allocate(&symbolizer->context.arena, size), found, size);
+        frame_id frames[SYMBOLS_MAX_INLINED];
+        *slot = store_frames(symbolizer, frames, module_describe(module, address, frames));
     }
-    const frame_id *stored = (const frame_id *)*slot;
-    return (struct symbol_frames){stored + 1, stored[0]};
+    return stored_frames(*slot);
 }
 
-static void *read_running_kernel(void *symbols)
+static struct code_generator *find_generator(struct symbolizer *symbolizer, uint32_t pid)
 {
-    kernel_symbols_read(symbols, open_regular_file(RUNNING_KERNEL_SYMBOLS));
-    return NULL;
-}
-
-static bool is_running(const struct recorded_kernel *recorded)
-{
-    return recorded->build_id.length > 0 ? kernel_has_build_id(recorded->build_id)
-                                         : recorded->is_running_release;
-}
-
-void symbolizer_warm_kernel(struct symbolizer *symbolizer)
-{
-    struct kernel *kernel = &symbolizer->kernel;
-    if (kernel->is_loaded || kernel->is_being_read || !is_running(&kernel->recorded))
-        return;
-    /* The new thread inherits the mask, and must take none of the tool's signals. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    kernel->is_being_read =
-        pthread_create(&kernel->reader, NULL, read_running_kernel, &kernel->symbols) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
-void symbolizer_set_kernel(struct symbolizer *symbolizer, const struct recorded_kernel *recorded)
-{
-    symbolizer->kernel.recorded = *recorded;
-    symbolizer->kernel.recorded.build_id =
-        arena_copy(&symbolizer->context.arena, recorded->build_id);
-}
-
-/* Returns the address of the code in the image, or 0 if there is no image. */
-static uint64_t load_kernel_image(struct symbolizer *symbolizer)
-{
-    struct kernel *kernel = &symbolizer->kernel;
-    struct symbol_module *image =
-        symbolizer_module(symbolizer, text_of("vmlinux"), kernel->recorded.build_id, -1);
-    struct elf_file *file = module_files(image)->symbols;
-    struct elf_section section = {0};
-    while (file && elf_file_next_section(file, &section)) {
-        if (section.header.sh_flags & SHF_EXECINSTR) {
-            image->language = LANGUAGE_KERNEL;
-            kernel->image = image;
-            return section.header.sh_addr;
-        }
+    /* The key is never 0, so that every generator is among the map's entries. */
+    uint64_t *slot = map_insert(&symbolizer->generators, pid + 1ULL);
+    if (*slot == 0) {
+        struct code_generator *generator =
+            arena_allocate(&symbolizer->context.arena, sizeof(*generator));
+        jit_map_read(&generator->map, locator_open_jit_map(symbolizer->context.locator, pid));
+        *slot = (uintptr_t)generator;
     }
-    return 0;
+    return (struct code_generator *)*slot;
 }
 
-static void load_kernel(struct symbolizer *symbolizer)
+struct symbol_frames symbolizer_resolve_generated(struct symbolizer *symbolizer, uint32_t pid,
+                                                  uint64_t address)
 {
-    struct kernel *kernel = &symbolizer->kernel;
-    const struct recorded_kernel *recorded = &kernel->recorded;
-    struct kernel_symbols *symbols = &kernel->symbols;
-    kernel->is_loaded = true;
-    bool tried_running = kernel->is_being_read;
-    if (kernel->is_being_read)
-        pthread_join(kernel->reader, NULL);
-    kernel->is_being_read = false;
+    struct code_generator *generator = find_generator(symbolizer, pid);
+    uint64_t *slot = map_insert(&generator->resolved, address);
+    if (*slot != 0)
+        return stored_frames(*slot);
 
-    int given = locator_open_given_kallsyms(symbolizer->context.locator);
-    if (given >= 0) {
-        kernel_symbols_release(symbols);
-        *symbols = (struct kernel_symbols){0};
-        kernel_symbols_read(symbols, given);
-    } else if (!tried_running && is_running(recorded)) {
-        read_running_kernel(symbols);
-    }
-    if (symbols->starts.count == 0)
-        kernel_symbols_read(symbols, locator_open_cached_kallsyms(recorded->build_id));
-
-    uint64_t reference = recorded->reference_is_stext ? symbols->stext : symbols->text;
-    if (symbols->starts.count == 0 && recorded->reference_address)
-        reference = load_kernel_image(symbolizer);
-    if (reference && recorded->reference_address)
-        kernel->shift = reference - recorded->reference_address;
-    if (symbols->starts.count == 0 && !kernel->image && is_running(recorded))
-        message_warning("kernel functions have no names, since " RUNNING_KERNEL_SYMBOLS
-                        " hides their addresses; run as root, or see kernel.kptr_restrict");
-}
-
-static frame_id describe_kernel_address(struct symbolizer *symbolizer, uint64_t address)
-{
-    struct kernel *kernel = &symbolizer->kernel;
     struct profile *profile = symbolizer->context.profile;
-    if (!kernel->is_loaded)
-        load_kernel(symbolizer);
-    uint64_t shifted = address + kernel->shift;
-    if (kernel->image)
-        return symbolizer_resolve(symbolizer, kernel->image, shifted).frames[0];
-
-    /* After a reboot the image has moved as a whole, but loaded modules may be anywhere. */
-    bool has_moved_apart = kernel->shift != 0 && shifted > kernel->symbols.image_end;
-    const char *name = has_moved_apart ? NULL : kernel_symbols_find(&kernel->symbols, shifted);
-    module_id module = intern_module(profile, text_of(KERNEL_MODULE_NAME), text_of(""));
-    if (!name)
-        return names_unnamed_frame(profile, module, address, LANGUAGE_KERNEL);
-    struct function function = {.module = module, .language = LANGUAGE_KERNEL};
-    names_describe_symbol(profile, text_of(name), &function);
-    struct frame frame = {profile_intern_function(profile, &function), FRAME_KERNEL, 0, 0};
-    return profile_intern_frame(profile, &frame);
-}
-
-frame_id symbolizer_resolve_kernel(struct symbolizer *symbolizer, uint64_t address)
-{
-    uint64_t *slot = map_insert(&symbolizer->kernel.resolved, address);
-    if (*slot == 0)
-        *slot = describe_kernel_address(symbolizer, address);
-    return (frame_id)*slot;
+    module_id module = names_module(profile, text_of(GENERATED_CODE_NAME));
+    const char *name = jit_map_find(&generator->map, address);
+    frame_id frames[SYMBOLS_MAX_INLINED];
+    size_t count = 1;
+    if (name)
+        count = names_describe_jit_symbol(profile, text_of(name), frames, ARRAY_LENGTH(frames));
+    else
+        frames[0] = names_unnamed_frame(profile, module, address, LANGUAGE_NATIVE);
+    *slot = store_frames(symbolizer, frames, count);
+    return stored_frames(*slot);
 }

@@ -34,8 +34,11 @@ uint64_t symbol_module_load_bias(struct symbol_module *module, uint64_t start, u
 /* At the file's own addresses. It may describe nothing, and lasts as long as the symbolizer. */
 const struct cfi_module *symbol_module_call_frames(struct symbol_module *module);
 
-/* Whether the address is in the code where a program starts, which has no caller. */
+/* Whether the address is in the code where a program or a goroutine starts, which has no caller. */
 bool symbol_module_is_entry(struct symbol_module *module, uint64_t address);
+
+/* Whether the file holds code that a JIT compiler made, as `perf inject --jit` writes. */
+bool symbol_module_is_generated(const struct symbol_module *module);
 
 /* The frames of one address: the function, then those inlined into it, outermost first. */
 struct symbol_frames {
@@ -50,17 +53,29 @@ struct symbol_frames {
 struct symbol_frames symbolizer_resolve(struct symbolizer *symbolizer, struct symbol_module *module,
                                         uint64_t address);
 
+/* Names an address of code that a process generated, by its perf-PID.map. */
+struct symbol_frames symbolizer_resolve_generated(struct symbolizer *symbolizer, uint32_t pid,
+                                                  uint64_t address);
+
 /*
  * Starts reading the running kernel's symbols, which takes tens of milliseconds, on a thread of
  * its own. The first lookup waits for that thread, and symbolizer_destroy() cuts it short.
  */
 void symbolizer_warm_kernel(struct symbolizer *symbolizer);
 
+enum kernel_release {
+    RELEASE_UNKNOWN,
+    RELEASE_RUNNING,
+    RELEASE_OTHER,
+};
+
+/* The running kernel is believed to be this one by build-id, else by release, else by extent. */
 struct recorded_kernel {
-    struct text build_id;       /* raw bytes, or empty */
-    bool is_running_release;    /* decides when there is no build-id */
+    struct text build_id; /* raw bytes, or empty; must outlive the symbolizer */
+    enum kernel_release release;
     uint64_t reference_address; /* of _text, which moves at each boot; or 0 */
     bool reference_is_stext;
+    uint64_t end_address; /* of _etext or _edata */
 };
 
 /* For a recording that may come from another boot or machine. Call it before any kernel lookup. */

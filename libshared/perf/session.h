@@ -1,0 +1,44 @@
+/*
+ * Turns the kernel's records into events of a profile. The records may come from a file or from
+ * live ring buffers: add the events, then the records of each pass over the rings, then end that
+ * round.
+ */
+#pragma once
+
+#include "model/event.h"
+#include "perf/binaries.h"
+
+#define PERF_SESSION_MAX_EVENTS 16384
+
+struct perf_session;
+
+/* The symbolizer and the sink must outlive the session. */
+struct perf_session *perf_session_create(struct profile *profile, struct symbolizer *symbolizer,
+                                         struct event_sink *sink);
+void perf_session_destroy(struct perf_session *session);
+
+/* For what a recording says of its binaries and its kernel. */
+struct binaries *perf_session_binaries(struct perf_session *session);
+
+/* `ids` are the 64-bit ids by which records refer to the event. Fails past the limit. */
+struct error *perf_session_add_event(struct perf_session *session,
+                                     const struct perf_event_attr *event, struct text ids);
+
+/* Events are numbered from 0, as they were added. An unknown id gives SIZE_MAX. */
+size_t perf_session_event_number(struct perf_session *session, uint64_t id);
+
+/* Replaces the name that the event's attributes suggest. An unknown number is ignored. */
+void perf_session_name_event(struct perf_session *session, size_t number, struct text name);
+
+/* The record is copied, and takes effect once it is known to be the oldest. */
+struct error *perf_session_add_record(struct perf_session *session, struct text record);
+struct error *perf_session_end_round(struct perf_session *session);
+
+struct perf_losses {
+    uint64_t dropped;     /* by the kernel */
+    uint64_t malformed;   /* records that are too short, or of no known event */
+    uint64_t not_unwound; /* copied stacks of another architecture than x86-64 */
+};
+
+/* Delivers what is still waiting. */
+struct error *perf_session_finish(struct perf_session *session, struct perf_losses *losses);

@@ -1,0 +1,249 @@
+#include "perf/stacks.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+#define WORD_SIZE sizeof(uint64_t)
+#define BRANCH_SIZE (3 * WORD_SIZE)
+
+/* x86-64's registers in perf's numbering, less the flags and segments at 9 to 15. */
+#define NOT_GENERAL REGISTER_COUNT
+static const uint8_t x86_registers[] = {
+    REGISTER_RAX, REGISTER_RBX, REGISTER_RCX, REGISTER_RDX, REGISTER_RSI, REGISTER_RDI,
+    REGISTER_FP,  REGISTER_SP,  REGISTER_PC,  NOT_GENERAL,  NOT_GENERAL,  NOT_GENERAL,
+    NOT_GENERAL,  NOT_GENERAL,  NOT_GENERAL,  NOT_GENERAL,  REGISTER_R8,  REGISTER_R9,
+    REGISTER_R10, REGISTER_R11, REGISTER_R12, REGISTER_R13, REGISTER_R14, REGISTER_R15,
+};
+/* The kernel refuses the four data segments on x86-64. Other architectures have no such gap. */
+#define X86_POSSIBLE_REGISTERS 0xff0fffULL
+
+void perf_stacks_release(struct perf_stacks *stacks)
+{
+    free(stacks->cache);
+    free(stacks->frames);
+}
+
+static void add_frames(struct perf_stacks *stacks, struct symbol_frames added)
+{
+    if (stacks->count + added.count > stacks->capacity)
+        stacks->frames = memory_reserve(stacks->frames, &stacks->capacity,
+                                        stacks->count + added.count, sizeof(frame_id));
+    while (added.count > 0)
+        stacks->frames[stacks->count++] = added.frames[--added.count];
+}
+
+static void add_frame(struct perf_stacks *stacks, frame_id frame)
+{
+    add_frames(stacks, (struct symbol_frames){&frame, 1});
+}
+
+static void add_marker(struct perf_stacks *stacks, const char *name)
+{
+    add_frame(stacks, profile_marker(stacks->binaries->processes->profile, name));
+}
+
+/* Returns NULL if the process has no code there, so that the address cannot be a caller's. */
+static const struct mapping *add_user_address(struct perf_stacks *stacks, uint64_t address)
+{
+    struct symbolizer *symbolizer = stacks->binaries->symbolizer;
+    struct mapping *mapping = address_space_find(stacks->space, address);
+    if (!mapping)
+        return NULL;
+    if (!mapping->is_resolved)
+        binaries_resolve(stacks->binaries, mapping);
+    if (mapping->module)
+        add_frames(stacks,
+                   symbolizer_resolve(symbolizer, mapping->module, address - mapping->load_bias));
+    else
+        add_frames(stacks, symbolizer_resolve_generated(symbolizer, stacks->pid, address));
+    return mapping;
+}
+
+/* Returns false at an address that is no code. */
+static bool add_address(struct perf_stacks *stacks, uint64_t context, uint64_t address,
+                        bool is_first)
+{
+    /* A return address may already belong to the next line or function. */
+    address -= !is_first;
+    if (context == PERF_CONTEXT_KERNEL) {
+        add_frame(stacks, symbolizer_resolve_kernel(stacks->binaries->symbolizer, address));
+        return true;
+    }
+    if (context == PERF_CONTEXT_USER) {
+        bool is_code = add_user_address(stacks, address) != NULL;
+        if (!is_code && is_first)
+            add_marker(stacks, "[unknown]");
+        return is_code;
+    }
+    if (is_first)
+        add_marker(stacks, context == PERF_CONTEXT_HV ? "[hypervisor]" : "[guest]");
+    return true;
+}
+
+static uint64_t context_of(const struct perf_sample *sample)
+{
+    switch (sample->mode) {
+    case PERF_RECORD_MISC_KERNEL:
+        return PERF_CONTEXT_KERNEL;
+    case PERF_RECORD_MISC_HYPERVISOR:
+        return PERF_CONTEXT_HV;
+    case PERF_RECORD_MISC_GUEST_KERNEL:
+    case PERF_RECORD_MISC_GUEST_USER:
+        return PERF_CONTEXT_GUEST;
+    default:
+        return PERF_CONTEXT_USER;
+    }
+}
+
+/* How much of the user part of a chain is wanted, when something else has the callers. */
+enum user_part {
+    USER_PART_NONE,
+    USER_PART_LEAF,
+    USER_PART_WHOLE,
+};
+
+/* These return the marker for the root of the stack, or NULL if the stack is whole. */
+static const char *add_callchain(struct perf_stacks *stacks, const struct perf_event_attr *event,
+                                 const struct perf_sample *sample, enum user_part user_part)
+{
+    uint64_t context = context_of(sample);
+    bool is_first = true;
+    size_t depth = 0;
+    for (size_t i = 0; i < sample->callchain.length / WORD_SIZE; i++) {
+        uint64_t address = perf_word(sample->callchain, i);
+        if (address >= PERF_CONTEXT_MAX) {
+            context = address;
+            is_first = true;
+            continue;
+        }
+        bool is_unwanted =
+            user_part == USER_PART_NONE || (user_part == USER_PART_LEAF && !is_first);
+        if (context == PERF_CONTEXT_USER && (is_unwanted || (address == 0 && !is_first)))
+            return NULL;
+        if (address != 0 && !add_address(stacks, context, address, is_first))
+            return MARKER_INCOMPLETE;
+        is_first = false;
+        depth++;
+    }
+    return depth == (event->sample_max_stack ?: PERF_MAX_STACK_DEPTH) ? MARKER_TRUNCATED : NULL;
+}
+
+/* With --call-graph lbr, the processor lists the calls that have not returned. */
+static const char *add_branches(struct perf_stacks *stacks, struct text branches)
+{
+    for (; branches.length >= BRANCH_SIZE; branches = text_after(branches, BRANCH_SIZE))
+        if (!add_user_address(stacks, perf_word(branches, 0)))
+            return MARKER_INCOMPLETE;
+    return NULL;
+}
+
+static bool load_registers(const struct perf_event_attr *event, const struct perf_sample *sample,
+                           struct registers *registers)
+{
+    uint64_t mask = event->sample_regs_user;
+    if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64 || (mask & ~X86_POSSIBLE_REGISTERS))
+        return false;
+    *registers = (struct registers){.interrupted = true};
+    size_t index = 0;
+    for (size_t bit = 0; bit < ARRAY_LENGTH(x86_registers); bit++) {
+        if (!(mask >> bit & 1))
+            continue;
+        uint64_t value = perf_word(sample->registers, index++);
+        if (x86_registers[bit] != NOT_GENERAL)
+            registers_set(registers, x86_registers[bit], value);
+    }
+    return registers_know(registers, REGISTER_PC) && registers_know(registers, REGISTER_SP);
+}
+
+static enum unwind_result step(struct perf_stacks *stacks, const struct mapping *mapping,
+                               const struct memory_view *stack, struct registers *registers)
+{
+    if (mapping->module) {
+        /* The rules are at the file's addresses, so that all processes share them. */
+        const struct cfi_module *rules = symbol_module_call_frames(mapping->module);
+        registers->value[REGISTER_PC] -= mapping->load_bias;
+        enum unwind_result result = unwind_by_cfi(rules, stacks->cache, stack, registers);
+        if (result != UNWIND_NO_RULE || !symbol_module_is_generated(mapping->module))
+            return result;
+    }
+    /* In generated code a zero may be any value, and so does not prove a root. */
+    return unwind_by_frame_pointer(stack, registers) == UNWIND_STEPPED ? UNWIND_STEPPED
+                                                                       : UNWIND_FAILED;
+}
+
+static const char *add_copied_stack(struct perf_stacks *stacks, struct registers registers,
+                                    struct text copy)
+{
+    if (!stacks->cache) {
+        stacks->cache = memory_require(aligned_alloc(_Alignof(struct cfi_cache), CFI_CACHE_SIZE));
+        memset(stacks->cache, 0, CFI_CACHE_SIZE);
+    }
+    uint64_t sp = registers.value[REGISTER_SP];
+    struct memory_view stack = {sp, sp + copy.length, (uintptr_t)copy.data - sp};
+    struct symbol_module *last_module = NULL;
+    uint64_t last_address = 0;
+    for (size_t depth = 0; depth < PERF_STACKS_MAX_DEPTH; depth++) {
+        uint64_t address = registers_code_address(&registers);
+        const struct mapping *mapping = add_user_address(stacks, address);
+        enum unwind_result result = UNWIND_FAILED;
+        if (mapping) {
+            last_module = mapping->module;
+            last_address = address - mapping->load_bias;
+            result = step(stacks, mapping, &stack, &registers);
+        } else if (depth == 0) {
+            add_marker(stacks, "[unknown]");
+        }
+        if (result == UNWIND_STEPPED)
+            continue;
+        bool is_root = result == UNWIND_ROOT ||
+                       (last_module && symbol_module_is_entry(last_module, last_address));
+        return is_root ? NULL : MARKER_INCOMPLETE;
+    }
+    return MARKER_TRUNCATED;
+}
+
+static const char *add_sample(struct perf_stacks *stacks, const struct perf_event_attr *event,
+                              const struct perf_sample *sample)
+{
+    struct registers registers;
+    bool has_copy = (event->sample_type & PERF_SAMPLE_STACK_USER) && sample->registers.length > 0;
+    bool can_unwind = has_copy && load_registers(event, sample, &registers);
+    bool has_calls = (event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) &&
+                     sample->branches.length > 0 && !can_unwind;
+    enum user_part user_part = has_calls ? USER_PART_LEAF : USER_PART_WHOLE;
+
+    const char *marker =
+        add_callchain(stacks, event, sample, can_unwind ? USER_PART_NONE : user_part);
+    uint64_t context = context_of(sample);
+    if (stacks->count == 0 && (event->sample_type & PERF_SAMPLE_IP) &&
+        !(can_unwind && context == PERF_CONTEXT_USER))
+        add_address(stacks, context, sample->ip, true);
+
+    if (marker)
+        return marker;
+    if (can_unwind)
+        return add_copied_stack(stacks, registers, sample->stack);
+    if (has_copy && event->exclude_callchain_user) {
+        stacks->not_unwound++;
+        return MARKER_INCOMPLETE;
+    }
+    return has_calls ? add_branches(stacks, sample->branches) : NULL;
+}
+
+stack_id perf_stacks_build(struct perf_stacks *stacks, const struct perf_event_attr *event,
+                           const struct perf_sample *sample)
+{
+    struct processes *processes = stacks->binaries->processes;
+    stacks->pid = sample->pid;
+    stacks->space = processes_space(processes, sample->pid);
+    stacks->count = 0;
+    const char *marker = add_sample(stacks, event, sample);
+    if (marker)
+        add_marker(stacks, marker);
+
+    stack_id stack = STACK_NONE;
+    while (stacks->count > 0)
+        stack = profile_push(processes->profile, stack, stacks->frames[--stacks->count]);
+    return stack;
+}

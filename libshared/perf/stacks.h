@@ -1,0 +1,25 @@
+/* Makes a stack of the profile from a sample's call chain, branch stack or copied stack. */
+#pragma once
+
+#include "perf/binaries.h"
+
+/* Of addresses, before inlined functions are added. */
+#define PERF_STACKS_MAX_DEPTH 8192
+
+/* Set `binaries`, and zero the rest. */
+struct perf_stacks {
+    struct binaries *binaries;
+    struct cfi_cache *cache;
+    uint64_t not_unwound; /* copied stacks of another architecture */
+
+    /* The sample in hand. */
+    uint32_t pid;
+    struct address_space *space;
+    frame_id *frames; /* innermost first */
+    size_t count;
+    size_t capacity;
+};
+
+void perf_stacks_release(struct perf_stacks *stacks);
+stack_id perf_stacks_build(struct perf_stacks *stacks, const struct perf_event_attr *event,
+                           const struct perf_sample *sample);

@@ -1,0 +1,29 @@
+/* The inside of a symbolizer, which its parts share. */
+#pragma once
+
+#include <pthread.h>
+
+#include "symbols/kernel_symbols.h"
+#include "symbols/module.h"
+
+struct kernel {
+    struct recorded_kernel recorded;
+    bool is_loaded;
+    bool is_being_read;
+    pthread_t reader;
+    struct kernel_symbols symbols;
+    struct symbol_module *image; /* vmlinux, where there is no list of symbols */
+    uint64_t shift;              /* from a recorded address to that of the symbols */
+    struct map resolved;
+};
+
+struct symbolizer {
+    struct module_context context;
+    struct record_table keys;
+    struct symbol_module **modules; /* by the id of the key */
+    size_t module_capacity;
+    struct map generators; /* from a pid to its struct code_generator */
+    struct kernel kernel;
+};
+
+void kernel_release(struct kernel *kernel);
