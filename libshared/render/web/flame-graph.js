@@ -4,6 +4,7 @@
  */
 
 import { create } from "prof/dom.js";
+import { formatCount } from "prof/format.js";
 import { layOut } from "prof/layout.js";
 import { Painter, ROW_HEIGHT } from "prof/painter.js";
 
@@ -44,7 +45,9 @@ export class FlameGraph {
     constructor(scroller, listener) {
         this.scroller = scroller;
         this.canvas = create("canvas", {});
-        this.content = create("div", {}, this.canvas);
+        this.more = create("button", { className: "more-rows", tabIndex: -1 });
+        this.more.onclick = () => this.#scrollTo(this.#scrolled() + scroller.clientHeight * 0.8);
+        this.content = create("div", {}, create("div", {}, this.canvas, this.more));
         scroller.classList.add("flame-graph");
         scroller.append(this.content);
         scroller.addEventListener("scroll", () => this.draw());
@@ -116,6 +119,11 @@ export class FlameGraph {
             const y = this.#picture.isIcicle ? fromRoot : height - fromRoot - ROW_HEIGHT;
             painter.row(this.#rows[depth], y, this.#selected);
         }
+
+        // Scroll bars are often invisible, and a graph that is cut off can look whole.
+        const unseen = this.#rows.length - end;
+        this.more.hidden = unseen === 0;
+        this.more.textContent = `${this.#picture.isIcicle ? "↓" : "↑"} ${formatCount(unseen, "more row")}`;
     }
 
     /** @param {Picture} picture */

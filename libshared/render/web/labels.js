@@ -15,7 +15,7 @@ export function shorterForms(name) {
     if (bare === "" || /\.so\b|\+0x/.test(bare)) {
         return [name];
     }
-    const lastTwo = bare.match(/[^./:]+(\.|::)[^./:]+(:\d+)?$/);
+    const lastTwo = bare.match(/[^./:]+(\.|::|:\.)[^./:]+(:\d+)?$/);
     const last = bare.match(/(?!\d)[^./:]+(:\d+)?$/);
     return [name, bare, lastTwo?.[0] ?? bare, last?.[0] ?? bare];
 }

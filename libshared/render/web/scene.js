@@ -135,8 +135,9 @@ function hideAll(stacks, { names, keys }, entriesAsJson) {
         }
         const tree = new Tree(stacks, kind === "reversed-stack");
         const { node, isWhole } = followPath(tree, target, keys);
-        stacks = isWhole ? tree.stacksWithout(node) : stacks;
-        labels.push(isWhole ? `Stack ${names[node.name]}` : "A stack that is not in this view");
+        const isFound = isWhole && node !== tree.root;
+        stacks = isFound ? tree.stacksWithout(node) : stacks;
+        labels.push(isFound ? `Stack ${names[node.name]}` : "A stack that is not in this view");
     }
     return { stacks, labels };
 }

@@ -1,0 +1,66 @@
+/** Writes pages with prof-report, and works them in Chromium as a user would. */
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { after, afterEach, before } from "node:test";
+import { pathToFileURL } from "node:url";
+
+import { FlameDriver, launchChromium } from "./flame-driver.js";
+
+const BUILD = resolve(import.meta.dirname, "../..", process.env.BUILD ?? "build");
+const DESKTOP = { width: 1200, height: 700 };
+
+let browser;
+let context;
+let folder;
+let fileCount = 0;
+const troubles = [];
+
+before(async () => {
+    folder = mkdtempSync(join(tmpdir(), "prof-browser-"));
+    browser = await launchChromium();
+    context = await browser.newContext();
+});
+
+afterEach(async () => {
+    await Promise.all(context.pages().map((page) => page.close()));
+    assert.deepEqual(troubles.splice(0), []);
+});
+
+after(async () => {
+    await browser.close();
+    rmSync(folder, { recursive: true });
+});
+
+/** Returns the path of a new file that prof-report wrote from `input`. */
+export function report(input, extension, options = []) {
+    const path = join(folder, `${fileCount++}.${extension}`);
+    execFileSync(join(BUILD, "bin/prof-report"), ["-q", "-o", path, ...options], { input });
+    return path;
+}
+
+/** An error, a dialog or a request to the network fails the test that opened the file. */
+export async function openFile(path, { fragment = "", viewport = DESKTOP, colorScheme } = {}) {
+    const page = await context.newPage();
+    await page.setViewportSize(viewport);
+    await page.emulateMedia({ colorScheme });
+    page.on("pageerror", (error) => troubles.push(error.stack));
+    page.on("console", (message) => message.type() === "error" && troubles.push(message.text()));
+    page.on("dialog", (dialog) => troubles.push(`dialog: ${dialog.message()}`));
+    page.on("request", (request) => {
+        if (!/^(file|data|blob):/.test(request.url())) {
+            troubles.push(`request: ${request.url()}`);
+        }
+    });
+    await page.goto(pathToFileURL(path).href + fragment);
+    return page;
+}
+
+export async function openFlame(input, options = [], settings = {}) {
+    const flame = new FlameDriver(await openFile(report(input, "html", options), settings));
+    await flame.waitUntilLoaded();
+    return flame;
+}
