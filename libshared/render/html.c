@@ -64,20 +64,21 @@ static void pack_heading(const struct view *view, struct packer *packer)
 
 static void write_data(const void *subject, struct output *output)
 {
-    const struct view *view = subject;
+    const struct html_page *page = subject;
+    const struct view *view = page->view;
     struct packer *packer = packer_create(output);
     pack_heading(view, packer);
     AUTO_FREE uint32_t *thread_places = pack_threads(view, packer);
     pack_number(packer, view->event_count);
     for (size_t i = 0; i < view->event_count; i++)
-        html_event_pack(view, &view->events[i], thread_places, packer);
+        html_event_pack(page, &view->events[i], thread_places, packer);
     packer_finish(packer);
 }
 
 static void write_title(const void *subject, struct output *output)
 {
-    const struct view *view = subject;
-    template_write_text(text_of(view->style.title ?: "Flame graph"), output);
+    const struct html_page *page = subject;
+    template_write_text(text_of(page->view->style.title ?: "Flame graph"), output);
 }
 
 static void write_version(const void *subject, struct output *output)
@@ -94,6 +95,10 @@ struct error *html_write(const struct view *view, struct output *output)
         {"data", write_data},
         {0},
     };
-    template_write("flame-page.html", FIELDS, view, output);
+    struct html_page page = {.view = view};
+    if (view->style.highlight)
+        page.highlight = pattern_of(view->style.highlight);
+    template_write("flame-page.html", FIELDS, &page, output);
+    pattern_destroy(page.highlight);
     return NULL;
 }

@@ -61,7 +61,7 @@ static int compare_names(const void *left, const void *right, void *view)
 
 /* Lists the names of the tree's frames, and returns their places by frame id. */
 static uint32_t *pack_names(const struct view *view, const struct call_tree *tree,
-                            struct packer *packer)
+                            struct pattern *highlight, struct packer *packer)
 {
     size_t frame_count = view->profile->frames.count;
     uint32_t *places = memory_allocate(frame_count, sizeof(*places));
@@ -84,8 +84,11 @@ static uint32_t *pack_names(const struct view *view, const struct call_tree *tre
 
     pack_number(packer, name_count);
     for (size_t i = 0; i < name_count; i++) {
-        pack_number(packer, is_kernel(view, frames[i]));
-        pack_text(packer, view_frame_name(view, frames[i]));
+        struct text name = view_frame_name(view, frames[i]);
+        bool is_highlighted = highlight && pattern_matches(highlight, name);
+        pack_number(packer, (is_kernel(view, frames[i]) ? PAGE_NAME_IS_KERNEL : 0) |
+                                (is_highlighted ? PAGE_NAME_IS_HIGHLIGHTED : 0));
+        pack_text(packer, name);
     }
     return places;
 }
@@ -161,9 +164,10 @@ static void pack_rows(const struct view_event *event, const struct call_tree *tr
     }
 }
 
-void html_event_pack(const struct view *view, const struct view_event *event,
+void html_event_pack(const struct html_page *page, const struct view_event *event,
                      const uint32_t *thread_places, struct packer *packer)
 {
+    const struct view *view = page->view;
     pack_heading(view, event, packer);
     pack_quality(view, event, packer);
 
@@ -171,7 +175,8 @@ void html_event_pack(const struct view *view, const struct view_event *event,
     reshape_for_page(view, event, &reshaped);
     AUTO_GRAPH graph;
     graph_build(&reshaped.view, &reshaped.event, &graph);
-    AUTO_FREE uint32_t *name_places = pack_names(&reshaped.view, &graph.tree, packer);
+    AUTO_FREE uint32_t *name_places =
+        pack_names(&reshaped.view, &graph.tree, page->highlight, packer);
     pack_tree(&graph, name_places, packer);
     pack_rows(&reshaped.event, &graph.tree, thread_places, packer);
 }

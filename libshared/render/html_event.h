@@ -2,8 +2,14 @@
 #pragma once
 
 #include "analyze/view.h"
+#include "base/pattern.h"
 #include "render/packer.h"
 
+struct html_page {
+    const struct view *view;
+    struct pattern *highlight; /* or NULL */
+};
+
 /* `thread_places` gives each thread id its index in the page's list. */
-void html_event_pack(const struct view *view, const struct view_event *event,
+void html_event_pack(const struct html_page *page, const struct view_event *event,
                      const uint32_t *thread_places, struct packer *packer);

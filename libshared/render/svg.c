@@ -143,7 +143,7 @@ static const char *choose_paint(const struct graph *graph, uint32_t node, struct
                                 double *opacity)
 {
     if (!graph->before) {
-        static const double SHADES[] = {1, 0.93, 0.86, 0.79};
+        static const double SHADES[] = {1, 0.94, 0.88, 0.82};
         *opacity = SHADES[hash_bytes(name.data, name.length) % ARRAY_LENGTH(SHADES)];
         return KINDS[graph->kinds[node]].class_name;
     }
@@ -267,11 +267,8 @@ struct error *svg_write(const struct view *view, struct output *output)
     };
     struct picture picture = {.view = view};
     const struct view_style *style = &view->style;
-    struct error *error =
-        style->highlight ? pattern_create(style->highlight, &picture.highlight) : NULL;
-    if (error)
-        return error;
-
+    if (style->highlight)
+        picture.highlight = pattern_of(style->highlight);
     graph_build(view, &view->events[0], &picture.graph);
     double percent = style->minimum_width < 0 ? DEFAULT_MINIMUM_PERCENT : style->minimum_width;
     picture.least_width = graph_width(&picture.graph, 0) * percent / 100;

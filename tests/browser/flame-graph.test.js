@@ -100,6 +100,14 @@ test("next and previous go through the matches, widest first", async () => {
     assert.deepEqual(await visit("Previous match"), ["4 of 4", "Total 10 samples, 10.0%"]);
 });
 
+test("--highlight means what it means on the command line", async () => {
+    const shares = { "(?i)JSON\\z": "60.0%", json: "10.0%" };
+    for (const [pattern, share] of Object.entries(shares)) {
+        const flame = await openFlame("toJson 5\njson 1\nxml 4\n", ["--highlight", pattern]);
+        assert.equal(await flame.text("#matched"), share, pattern);
+    }
+});
+
 test("a match too narrow to draw is still counted and reached", async () => {
     const flame = await openFlame("main;busy 1000000\nmain;rare;needle 1\n");
     await flame.page.fill("#search", "needle");
@@ -230,6 +238,7 @@ test("a stack 20,000 frames deep can be followed to its end", async () => {
     const frames = Array.from({ length: 20000 }, (_, depth) => `f${depth + 1}`);
     const flame = await openFlame(`${frames.join(";")} 1\n`, ["--inverted"]);
     assert.equal(await flame.nameAt(1, 0.5), "f1");
+    assert.match(await flame.text(".more-rows"), /^↓ 19,9\d\d more rows$/);
     await flame.page.locator("#graph").evaluate((graph) => graph.scrollTo(0, 18 * 19900));
     assert.equal(await flame.nameAt(3, 0.5), "f19903");
     assert.ok((await flame.colorAt(3, 0.5)).red > 0);

@@ -12,7 +12,7 @@
  *   event:  name, family, unit, flags, quality, list of names, tree, list of rows
  *   quality: amounts (samples; the whole as it is shown; its parts that are incomplete, truncated,
  *           without a stack, and without a symbol), text with a line for each doubt
- *   name:   whether it is the kernel's, text. They are sorted, and count from 1.
+ *   name:   flags, text. They are sorted, and count from 1.
  *   tree:   the number of nodes, which are in depth-first order from a root above all stacks;
  *           for each but the root, how many levels its parent is above the node before it;
  *           for each but the root, its name; for each, a byte with its main kind; list of mixes
@@ -39,6 +39,11 @@ enum page_flag {
 enum page_event_flag {
     PAGE_EVENT_SHOWS_SAMPLES = 1 << 0,
     PAGE_EVENT_IS_COMPARISON = 1 << 1,
+};
+
+enum page_name_flag {
+    PAGE_NAME_IS_KERNEL = 1 << 0,
+    PAGE_NAME_IS_HIGHLIGHTED = 1 << 1, /* a browser would read the expression differently */
 };
 
 /* What gives a frame its colour. */

@@ -4,7 +4,8 @@
 #include "base/buffer.h"
 #include "base/input.h"
 
-#define PAGE_MAX_DATA (1024 << 20)
+/* Some fifty million nodes, which is more than a browser opens. */
+#define PAGE_MAX_DATA (256 << 20)
 
 /*
  * A page that is cut gives the data before that place, and a call to message_damage(). One that is

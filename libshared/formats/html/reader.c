@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/cursor.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "formats/html/data.h"
 #include "formats/html/extract.h"
@@ -33,11 +34,6 @@ struct page_reader {
     size_t thread_count;
 };
 
-struct page_name {
-    struct text text;
-    frame_id frames[KIND_COUNT]; /* made at first use */
-};
-
 static uint64_t take_number(struct cursor *data)
 {
     uint64_t number = 0;
@@ -60,10 +56,10 @@ static size_t take_below(struct cursor *data, size_t limit)
     return data->failed ? 0 : number;
 }
 
-/* Each item takes a byte at least, so a false length cannot ask for much memory. */
+/* Each item takes two bytes at least, so a false length cannot ask for much memory. */
 static size_t take_length(struct cursor *data)
 {
-    return take_below(data, cursor_remaining(data));
+    return take_below(data, cursor_remaining(data) / 2 + 1);
 }
 
 static struct text take_text(struct cursor *data)
@@ -95,14 +91,14 @@ static frame_id make_frame(struct profile *profile, struct text name, enum frame
     return profile_intern_frame(profile, &frame);
 }
 
-static struct page_name *take_names(struct cursor *data, size_t *count)
+static struct text *take_names(struct cursor *data, size_t *count)
 {
     *count = take_length(data) + 1;
-    struct page_name *names = memory_allocate(*count, sizeof(*names));
-    names[0].text = text_of("");
+    struct text *names = memory_allocate(*count, sizeof(*names));
+    names[0] = text_of("");
     for (size_t i = 1; i < *count && !data->failed; i++) {
-        take_number(data); /* a node's kind says as well whether it is the kernel's */
-        names[i].text = take_text(data);
+        take_number(data); /* the flags add nothing to a node's kind */
+        names[i] = take_text(data);
     }
     return names;
 }
@@ -124,7 +120,7 @@ static stack_id *take_tree(struct page_reader *reader, size_t *count)
 {
     struct cursor *data = &reader->data;
     size_t name_count;
-    AUTO_FREE struct page_name *names = take_names(data, &name_count);
+    AUTO_FREE struct text *names = take_names(data, &name_count);
     *count = take_length(data);
     AUTO_FREE uint32_t *parents = take_parents(data, *count);
     AUTO_FREE uint32_t *name_of = memory_allocate(*count + 1, sizeof(*name_of));
@@ -132,13 +128,14 @@ static stack_id *take_tree(struct page_reader *reader, size_t *count)
         name_of[node] = take_below(data, name_count);
 
     stack_id *stacks = memory_allocate(*count + 1, sizeof(*stacks));
+    AUTO_MAP frames = {0};
     take_below(data, KIND_COUNT); /* the root's */
     for (size_t node = 1; node < *count && !data->failed; node++) {
         enum frame_kind kind = take_below(data, KIND_COUNT);
-        struct page_name *name = &names[name_of[node]];
-        if (!name->frames[kind])
-            name->frames[kind] = make_frame(reader->profile, name->text, kind);
-        stacks[node] = profile_push(reader->profile, stacks[parents[node]], name->frames[kind]);
+        uint64_t *frame = map_insert(&frames, (uint64_t)name_of[node] * KIND_COUNT + kind);
+        if (!*frame)
+            *frame = make_frame(reader->profile, names[name_of[node]], kind);
+        stacks[node] = profile_push(reader->profile, stacks[parents[node]], *frame);
     }
     for (size_t mixes = take_below(data, KIND_COUNT + 1); mixes > 0; mixes--)
         cursor_take(data, 1 + *count);
@@ -161,10 +158,11 @@ static struct event_type take_event_type(struct page_reader *reader)
     return type;
 }
 
-static struct error *read_event(struct page_reader *reader)
+static struct error *read_event(struct page_reader *reader, bool is_first)
 {
     struct cursor *data = &reader->data;
     struct event_type type = take_event_type(reader);
+    type.flags |= is_first ? EVENT_TYPE_PREFERRED : 0;
     size_t node_count;
     AUTO_FREE stack_id *stacks = take_tree(reader, &node_count);
 
@@ -228,9 +226,9 @@ static struct error *html_read(const struct read_request *request)
         .data = cursor_over(buffer_text(&data).data, data.length),
     };
     read_heading(&reader);
-    for (uint64_t left = take_number(&reader.data); left > 0 && !reader.data.failed && !error;
-         left--)
-        error = read_event(&reader);
+    uint64_t event_count = take_number(&reader.data);
+    for (uint64_t i = 0; i < event_count && !reader.data.failed && !error; i++)
+        error = read_event(&reader, i == 0);
     free(reader.threads);
     if (!error && is_whole && reader.data.failed)
         error = error_create("%s: the page's data is malformed at its byte %zu",

@@ -35,6 +35,8 @@ export class FlameGraph {
     /** @type {import("prof/layout.js").Row[]} */
     #rows = [];
     #rowsWidth = 0;
+    #drawnAt = 0;
+    #isDrawPending = false;
     /** @type {TreeNode | null} */
     #selected = null;
 
@@ -45,12 +47,17 @@ export class FlameGraph {
     constructor(scroller, listener) {
         this.scroller = scroller;
         this.canvas = create("canvas", {});
+        this.hoverMark = create("div", { className: "hover-mark", hidden: true });
         this.more = create("button", { className: "more-rows", tabIndex: -1 });
         this.more.onclick = () => this.#scrollTo(this.#scrolled() + scroller.clientHeight * 0.8);
-        this.content = create("div", {}, create("div", {}, this.canvas, this.more));
+        this.content = create("div", {}, create("div", {}, this.canvas, this.hoverMark, this.more));
         scroller.classList.add("flame-graph");
         scroller.append(this.content);
-        scroller.addEventListener("scroll", () => this.draw());
+        scroller.addEventListener("scroll", () => {
+            if (this.#scrolled() !== this.#drawnAt) {
+                this.#drawSoon();
+            }
+        });
         new ResizeObserver(() => this.#resize()).observe(scroller);
         this.#listen(listener);
     }
@@ -65,7 +72,7 @@ export class FlameGraph {
             this.#layOut(picture);
             this.#scrollTo((picture.zoomed.depth - ANCESTORS_KEPT_IN_SIGHT) * ROW_HEIGHT);
         }
-        this.draw();
+        this.#drawSoon();
     }
 
     /**
@@ -79,7 +86,7 @@ export class FlameGraph {
             const earliest = start + ROW_HEIGHT - this.scroller.clientHeight;
             this.#scrollTo(Math.min(Math.max(this.#scrolled(), earliest), start));
         }
-        this.draw();
+        this.#drawSoon();
     }
 
     /**
@@ -101,7 +108,18 @@ export class FlameGraph {
         return widestOf(nodesAt(node.depth + 1).filter(({ parent }) => parent === node));
     }
 
-    draw() {
+    /** One change of the page often asks several times. */
+    #drawSoon() {
+        if (!this.#isDrawPending) {
+            this.#isDrawPending = true;
+            queueMicrotask(() => {
+                this.#isDrawPending = false;
+                this.#draw();
+            });
+        }
+    }
+
+    #draw() {
         const { clientWidth: width, clientHeight: height } = this.scroller;
         if (!this.#picture || width === 0) {
             return;
@@ -112,12 +130,11 @@ export class FlameGraph {
         const painter = new Painter(this.canvas, this.#picture);
         painter.context.scale(devicePixelRatio, devicePixelRatio);
 
-        const scrolled = this.#scrolled();
+        this.hoverMark.hidden = true;
+        const scrolled = (this.#drawnAt = this.#scrolled());
         const end = Math.min(Math.ceil((scrolled + height) / ROW_HEIGHT), this.#rows.length);
         for (let depth = Math.floor(scrolled / ROW_HEIGHT); depth < end; depth++) {
-            const fromRoot = depth * ROW_HEIGHT - scrolled;
-            const y = this.#picture.isIcicle ? fromRoot : height - fromRoot - ROW_HEIGHT;
-            painter.row(this.#rows[depth], y, this.#selected);
+            painter.row(this.#rows[depth], this.#topOf(depth), this.#selected);
         }
 
         // Scroll bars are often invisible, and a graph that is cut off can look whole.
@@ -138,13 +155,36 @@ export class FlameGraph {
         if (this.#picture && width > 0 && width !== this.#rowsWidth) {
             this.#layOut(this.#picture);
         }
-        this.draw();
+        this.#drawSoon();
     }
 
     /** How many pixels at the root's end are out of sight. */
     #scrolled() {
         const { scrollTop } = this.scroller;
         return Math.max(0, Math.round(this.#picture?.isIcicle ? scrollTop : -scrollTop));
+    }
+
+    /** @param {number} depth */
+    #topOf(depth) {
+        const fromRoot = depth * ROW_HEIGHT - this.#drawnAt;
+        return this.#picture?.isIcicle
+            ? fromRoot
+            : this.canvas.clientHeight - fromRoot - ROW_HEIGHT;
+    }
+
+    /** @param {TreeNode | null} node */
+    #markHovered(node) {
+        const box = node && this.#rows[node.depth].boxes.find((each) => each.node === node);
+        this.canvas.style.cursor = node ? "pointer" : "";
+        this.hoverMark.hidden = !box;
+        if (box) {
+            const top = this.#topOf(box.node.depth);
+            Object.assign(this.hoverMark.style, {
+                left: `${box.x}px`,
+                top: `${top}px`,
+                width: `${Math.max(box.width - 1, 1)}px`,
+            });
+        }
     }
 
     /** @param {number} fromRoot */
@@ -170,10 +210,13 @@ export class FlameGraph {
     #listen(listener) {
         this.canvas.addEventListener("mousemove", (event) => {
             const node = this.#nodeUnder(event);
-            this.canvas.style.cursor = node ? "pointer" : "";
+            this.#markHovered(node);
             listener.hover(node, event);
         });
-        this.canvas.addEventListener("mouseleave", (event) => listener.hover(null, event));
+        this.canvas.addEventListener("mouseleave", (event) => {
+            this.#markHovered(null);
+            listener.hover(null, event);
+        });
         this.canvas.addEventListener("click", (event) => {
             const node = this.#nodeUnder(event);
             if (node) {

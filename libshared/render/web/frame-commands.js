@@ -34,6 +34,11 @@ export function frameCommands(location, scene, node) {
         location.go({ hide: [...location.current.hide, entry], zoom: formatPath(zoom, keys) });
 
     const zoom = { label: "Zoom", key: "Enter", run: () => zoomTo(location, scene, node) };
+    const copy = {
+        label: "Copy name",
+        key: "y",
+        run: () => navigator.clipboard.writeText(names[node.name]),
+    };
     return [
         ...(node === scene.zoomed ? [] : [zoom]),
         {
@@ -59,10 +64,7 @@ export function frameCommands(location, scene, node) {
             key: "x",
             run: () => hide(stackEntry(scene, node), zoomPath().slice(0, parent.depth)),
         },
-        {
-            label: "Copy name",
-            key: "y",
-            run: () => navigator.clipboard.writeText(names[node.name]),
-        },
+        // A page that is served without TLS has no clipboard.
+        ...(navigator.clipboard ? [copy] : []),
     ];
 }

@@ -11,6 +11,10 @@ export function listenForKeys(commandFor) {
         const command = commandFor(isFind ? "/" : event.key);
         if (command) {
             event.preventDefault();
+            // Enter now belongs to what the arrows reach, and not to the button pressed last.
+            if (event.key.startsWith("Arrow") && event.target instanceof HTMLButtonElement) {
+                event.target.blur();
+            }
             command();
         }
     });

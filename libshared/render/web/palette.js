@@ -17,7 +17,7 @@ import { KINDS } from "prof/kinds.js";
  */
 
 /** Neighbours of one kind differ a little, and a name keeps its shade wherever it is. */
-const SHADES = [1, 0.93, 0.86, 0.79];
+const SHADES = [1, 0.94, 0.88, 0.82];
 const FAINTEST_CHANGE = 0.15;
 
 /** @param {Scene} scene */

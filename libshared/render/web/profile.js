@@ -19,6 +19,7 @@ import { Unpacker } from "prof/unpacker.js";
  * @property {string} name
  * @property {string[]} names Of frames, sorted. The first is the root's.
  * @property {string[]} keys The same, but a kernel function's differs from its namesake's.
+ * @property {number[]} highlighted By name: 1 where --highlight matched.
  * @property {import("prof/stacks.js").StackTable} stacks
  * @property {Int32Array} stack By row.
  * @property {Int32Array} thread By row.
@@ -32,6 +33,8 @@ import { Unpacker } from "prof/unpacker.js";
 
 const PAGE_INVERTED = 1;
 const PAGE_REVERSED = 2;
+const NAME_IS_KERNEL = 1;
+const NAME_IS_HIGHLIGHTED = 2;
 const EVENT_SHOWS_SAMPLES = 1;
 const EVENT_IS_COMPARISON = 2;
 
@@ -134,13 +137,15 @@ function readQuality(data) {
 function readNames(data) {
     const names = ["all"];
     const keys = [""];
+    const highlighted = [0];
     for (let left = data.number(); left > 0; left--) {
-        const isKernel = data.number();
+        const flags = data.number();
         const name = data.text();
         names.push(name);
-        keys.push(isKernel ? `${name}_[k]` : name);
+        highlighted.push(Number((flags & NAME_IS_HIGHLIGHTED) !== 0));
+        keys.push(flags & NAME_IS_KERNEL ? `${name}_[k]` : name);
     }
-    return { names, keys };
+    return { names, keys, highlighted };
 }
 
 /** @param {Unpacker} data */

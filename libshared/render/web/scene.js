@@ -1,6 +1,7 @@
 /** From a profile and the state of the page to what the views draw. */
 
 import { followPath, formatPath } from "prof/paths.js";
+import { matchNames } from "prof/pattern.js";
 import { Search } from "prof/search.js";
 import { CallStacks } from "prof/stacks.js";
 import { chosenThreads } from "prof/threads.js";
@@ -60,7 +61,7 @@ export function sceneMaker(profile) {
             hiddenLabels: labels,
             tree,
             zoomed: followPath(tree, state.zoom, keys).node,
-            search: searchOnce(tree, names, state.search),
+            search: searchOnce(tree, event, state.search, profile.highlight),
         };
     };
 }
@@ -152,9 +153,13 @@ function growTree(stacks, isReversed) {
 
 /**
  * @param {Tree} tree
- * @param {string[]} names
+ * @param {ProfileEvent} event
  * @param {string} text
+ * @param {string} highlight
  */
-function searchTree(tree, names, text) {
-    return text === "" ? null : new Search(tree, names, text);
+function searchTree(tree, event, text, highlight) {
+    if (text === "") {
+        return null;
+    }
+    return new Search(tree, text === highlight ? event.highlighted : matchNames(event.names, text));
 }

@@ -1,6 +1,5 @@
 /** Finds frames by name in a tree, and the share of the samples that hold one. */
 
-import { compilePattern } from "prof/pattern.js";
 import { ROOT, spreadToCallees, sumAt } from "prof/stacks.js";
 
 /** @typedef {import("prof/tree.js").Tree} Tree */
@@ -15,20 +14,12 @@ export class Search {
 
     /**
      * @param {Tree} tree
-     * @param {string[]} names
-     * @param {string} text
+     * @param {number[]} nameMatches By name: 1 or 0.
      */
-    constructor(tree, names, text) {
+    constructor(tree, nameMatches) {
         const { caller, name, width } = tree.stacks;
-        const pattern = compilePattern(text);
         this.tree = tree;
-        this.nameMatches = new Uint8Array(names.length);
-        for (let index = 1; index < names.length; index++) {
-            // A pasted name such as "byte[]" or "Main$Task.run" also matches as it stands.
-            this.nameMatches[index] = Number(
-                pattern.test(names[index]) || names[index].includes(text),
-            );
-        }
+        this.nameMatches = nameMatches;
 
         const isMatch = new Uint8Array(caller.length);
         for (let stack = 1; stack < caller.length; stack++) {

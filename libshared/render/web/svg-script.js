@@ -21,6 +21,7 @@ const MARGIN = 10;
 
 const picture = /** @type {SVGSVGElement} */ (document.querySelector("svg"));
 const drawing = /** @type {SVGGElement} */ (picture.querySelector("#frames"));
+const header = /** @type {SVGGElement} */ (picture.querySelector("#header"));
 const allFrames = readFrames();
 let zoomedFrame = allFrames[0];
 
@@ -136,7 +137,7 @@ function addSearchBox() {
         holder.setAttribute(name, String(value));
     }
     holder.append(controls);
-    picture.append(holder);
+    header.append(holder);
 }
 
 /** @param {Frame | undefined} frame */
@@ -152,6 +153,9 @@ if (allFrames.length > 0 && picture === document.firstElementChild) {
     addSearchBox();
     placeFrames();
     addEventListener("resize", placeFrames);
+    addEventListener("scroll", () => header.setAttribute("transform", `translate(0 ${scrollY})`));
+    // The top of a tall flame is nearly empty.
+    allFrames[0].box.scrollIntoView({ block: "center" });
     addEventListener("keydown", ({ key }) => key === "Escape" && zoomToFrame(allFrames[0]));
     drawing.addEventListener("click", ({ target }) =>
         zoomToFrame(allFrames.find(({ box }) => box === target)),

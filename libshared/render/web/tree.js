@@ -50,7 +50,7 @@ export class Tree {
     constructor(stacks, isReversed) {
         this.stacks = stacks;
         this.isReversed = isReversed;
-        this.#lastGroup = lastGroups(stacks);
+        this.#lastGroup = isReversed ? lastGroups(stacks) : [];
         const sources = isReversed ? stacksWithSamples(stacks) : [ROOT];
         this.root = new TreeNode(
             null,
@@ -205,7 +205,10 @@ export class Tree {
         return group;
     }
 
-    /** @param {number} stack */
+    /**
+     * Whether a reversed tree leaves the stack as it is: the root, or groups alone.
+     * @param {number} stack
+     */
     isGroup(stack) {
         return this.#lastGroup[stack] === stack;
     }

@@ -18,7 +18,7 @@ export class Unpacker {
         for (let index = 0; index < packed.length; index++) {
             packed[index] = characters.charCodeAt(index);
         }
-        const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+        const stream = new Response(packed).body?.pipeThrough(new DecompressionStream("gzip"));
         return new Unpacker(new Uint8Array(await new Response(stream).arrayBuffer()));
     }
 
