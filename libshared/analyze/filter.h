@@ -11,7 +11,7 @@ struct filter;
  * the options and the names must outlive the filter.
  */
 struct error *filter_create(struct profile *profile, const struct selection_options *options,
-                            struct names *names, bool shows_threads, struct filter **filter);
+                            struct names *names, bool shows_threads, struct filter **result);
 void filter_destroy(struct filter *filter);
 
 /* Returns the option that turns the event away, such as "--thread", or NULL. */

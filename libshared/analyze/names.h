@@ -12,10 +12,10 @@ struct names;
 struct names *names_create(struct profile *profile, const struct naming_options *options);
 void names_destroy(struct names *names);
 
-string_id names_of_frame(struct names *names, frame_id frame);
+string_id names_of_frame(struct names *names, frame_id id);
 
 /* "[name tid=N]", or 0 for a thread of which nothing is known. */
-string_id names_of_thread(struct profile *profile, thread_id thread);
+string_id names_of_thread(struct profile *profile, thread_id id);
 
 /* The frame that stands for an event's class: a function with a class and no name. */
 frame_id names_class_frame(struct profile *profile, string_id class_name);

@@ -20,8 +20,7 @@ struct selection_request {
 struct selection;
 
 /* What the request points to must outlive the selection. */
-struct error *selection_create(const struct selection_request *request,
-                               struct selection **selection);
+struct error *selection_create(const struct selection_request *request, struct selection **result);
 void selection_destroy(struct selection *selection);
 
 struct event_sink *selection_sink(struct selection *selection);

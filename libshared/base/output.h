@@ -15,7 +15,7 @@
 struct output;
 
 /* "-" is standard output. Fails at once if the path cannot be written. */
-struct error *output_open(const char *path, struct output **output);
+struct error *output_open(const char *path, struct output **result);
 
 /* For messages: the path, or "standard output". */
 const char *output_name(const struct output *output);

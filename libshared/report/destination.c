@@ -41,8 +41,8 @@ static void end_stream(struct destination *destination)
 struct error *destination_finish(struct destination *destination, const struct view *view)
 {
     const struct writer *writer = destination->writer;
-    struct error *error = writer->stream ? writer->stream->finish(destination->stream)
-                                         : writer->write(view, destination->output);
+    struct error *error = destination->stream ? writer->stream->finish(destination->stream)
+                                              : writer->write(view, destination->output);
     end_stream(destination);
     if (error)
         return error;

@@ -12,7 +12,7 @@ struct report;
  * names one. The profile and the options must outlive the report.
  */
 struct error *report_create(struct profile *profile, const struct report_options *options,
-                            const char *default_format, struct report **report);
+                            const char *default_format, struct report **result);
 
 struct event_sink *report_sink(struct report *report);
 

@@ -73,7 +73,7 @@ assert_reads_as_clean() {
 @test "lines are summed and sorted as awk and sort do it" {
     awk 'BEGIN {
         srand(1)
-        split("a,a.b,a b,ab,a_[k],A/b.c,é", names, ",")
+        split("a,a.b,a b,a 7x,a_[k],A/b.c,é", names, ",")
         for (line = 0; line < 5000; line++) {
             stack = names[int(rand() * 7) + 1]
             for (depth = int(rand() * 5); depth > 0; depth--)
@@ -102,9 +102,9 @@ assert_reads_as_clean() {
 
 @test "a root that starts like a comment survives a round trip" {
     printf 'main;#worker;run 3\nmain;#1 2\nmain;# x;run 4\n' |
-        prof-report -f collapsed --skip 1 >cut
-    run prof-report -f collapsed cut
-    assert_output "$(<cut)"
+        prof-report -f collapsed --skip 1 >rooted
+    run prof-report -f collapsed rooted
+    assert_output "$(<rooted)"
     assert_equal "${#lines[@]}" 3
 }
 

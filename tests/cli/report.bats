@@ -159,7 +159,7 @@ END
 refuses() {
     run -2 prof-report "${@:2}"
     assert_output --partial -- "$1"
-    assert_equal "${#lines[@]}" 1
+    refute_output --partial $'\n'
 }
 
 @test "a mistake gets one line and status 2" {

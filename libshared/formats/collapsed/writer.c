@@ -50,6 +50,15 @@ static struct text name_of(struct collapsed_writer *writer, uint32_t node)
     return writer->names[frame];
 }
 
+static void append_entry(struct collapsed_writer *writer, const struct entry *entry,
+                         struct buffer *line)
+{
+    buffer_append_text(line, name_of(writer, entry->node));
+    buffer_append_byte(line, entry->follower);
+    if (entry->follower == ' ')
+        buffer_append_string(line, units_format_plain(writer->tree.nodes[entry->node].self).text);
+}
+
 static int compare_entries_backwards(const void *left, const void *right, void *writer)
 {
     const struct entry *one = right;
@@ -58,11 +67,14 @@ static int compare_entries_backwards(const void *left, const void *right, void *
     struct text other_name = name_of(writer, other->node);
     size_t shared = one_name.length < other_name.length ? one_name.length : other_name.length;
     int order = memcmp(one_name.data, other_name.data, shared);
-    if (order)
-        return order;
-    uint8_t one_next = shared < one_name.length ? one_name.data[shared] : one->follower;
-    uint8_t other_next = shared < other_name.length ? other_name.data[shared] : other->follower;
-    return one_next != other_next ? one_next - other_next : text_compare(one_name, other_name);
+    if (order || one->node == other->node)
+        return order ? order : one->follower - other->follower;
+
+    AUTO_BUFFER one_text = {0};
+    AUTO_BUFFER other_text = {0};
+    append_entry(writer, one, &one_text);
+    append_entry(writer, other, &other_text);
+    return text_compare(buffer_text(&one_text), buffer_text(&other_text));
 }
 
 static void queue_entry(struct collapsed_writer *writer, struct entry entry)
@@ -94,17 +106,14 @@ static void write_lines(struct collapsed_writer *writer, struct output *output)
     while (writer->entry_count > 0) {
         struct entry entry = writer->entries[--writer->entry_count];
         line.length = entry.path_length;
-        struct text name = name_of(writer, entry.node);
         /* An empty first frame, which readers skip, keeps the line from being a comment. */
-        if (line.length == 0 && text_starts_with(name, "#"))
+        if (line.length == 0 && text_starts_with(name_of(writer, entry.node), "#"))
             buffer_append_byte(&line, ';');
-        buffer_append_text(&line, name);
-        buffer_append_byte(&line, entry.follower);
+        append_entry(writer, &entry, &line);
         if (entry.follower == ';') {
             queue_callees(writer, entry.node, line.length);
             continue;
         }
-        buffer_append_string(&line, units_format_plain(writer->tree.nodes[entry.node].self).text);
         buffer_append_byte(&line, '\n');
         output_write(output, line.data, line.length);
     }
