@@ -9,12 +9,14 @@
 #include "formats/html/reader.h"
 #include "formats/jfr/reader.h"
 #include "formats/perf_data/reader.h"
+#include "formats/perf_script/reader.h"
 #include "formats/pprof/reader.h"
 #include "formats/pstats/reader.h"
 
 /* The first to recognise an input reads it: magic numbers first, and the loosest text last. */
 static const struct reader *const READERS[] = {
-    &JFR_READER, &PERF_DATA_READER, &PSTATS_READER, &PPROF_READER, &HTML_READER, &COLLAPSED_READER,
+    &JFR_READER,  &PERF_DATA_READER,   &PSTATS_READER,    &PPROF_READER,
+    &HTML_READER, &PERF_SCRIPT_READER, &COLLAPSED_READER,
 };
 
 static const struct reader *recognise(struct text head)

@@ -1,0 +1,32 @@
+/* The frames of perf script's text: "address symbol+0x1f (module)", where any part may be absent.
+ */
+#pragma once
+
+#include "model/profile.h"
+
+/* Most lines repeat, so what each one means is remembered, up to this much text. */
+#define SCRIPT_FRAMES_MAX_REMEMBERED (16 << 20)
+
+struct script_frames {
+    struct profile *profile;
+    struct string_table lines;
+    size_t remembered_bytes;
+    struct script_line {
+        const frame_id *frames; /* outermost first; several where a JIT compiler inlined */
+        size_t count;
+    } * meanings; /* by the id of the line */
+    size_t capacity;
+};
+
+void script_frames_init(struct script_frames *frames, struct profile *profile);
+void script_frames_release(struct script_frames *frames);
+
+/* The result lasts until the next call. */
+struct script_line script_frames_parse(struct script_frames *frames, struct text line);
+
+/* Whether the line names its module, which is the last part. */
+bool script_frame_has_module(struct text line);
+
+/* Whether this is the line that -F srcline puts after a frame: "  file.c:12". */
+bool script_is_source_line(struct text line);
+frame_id script_frame_at_source(struct profile *profile, frame_id frame, struct text line);
