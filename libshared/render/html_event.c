@@ -59,6 +59,23 @@ static int compare_names(const void *left, const void *right, void *view)
     return order ? order : is_kernel(view, one) - is_kernel(view, other);
 }
 
+static void pack_name_columns(const struct view *view, const frame_id *frames, size_t count,
+                              struct pattern *highlight, struct packer *packer)
+{
+    pack_number(packer, count);
+    for (size_t i = 0; i < count; i++) {
+        bool matches = highlight && pattern_matches(highlight, view_frame_name(view, frames[i]));
+        pack_number(packer, (is_kernel(view, frames[i]) ? PAGE_NAME_IS_KERNEL : 0) |
+                                (matches ? PAGE_NAME_IS_HIGHLIGHTED : 0));
+    }
+    for (size_t i = 0; i < count; i++)
+        pack_number(packer, view_frame_name(view, frames[i]).length);
+    for (size_t i = 0; i < count; i++) {
+        struct text name = view_frame_name(view, frames[i]);
+        pack_bytes(packer, name.data, name.length);
+    }
+}
+
 /* Lists the names of the tree's frames, and returns their places by frame id. */
 static uint32_t *pack_names(const struct view *view, const struct call_tree *tree,
                             struct pattern *highlight, struct packer *packer)
@@ -82,14 +99,7 @@ static uint32_t *pack_names(const struct view *view, const struct call_tree *tre
         places[frame] = name_count;
     }
 
-    pack_number(packer, name_count);
-    for (size_t i = 0; i < name_count; i++) {
-        struct text name = view_frame_name(view, frames[i]);
-        bool is_highlighted = highlight && pattern_matches(highlight, name);
-        pack_number(packer, (is_kernel(view, frames[i]) ? PAGE_NAME_IS_KERNEL : 0) |
-                                (is_highlighted ? PAGE_NAME_IS_HIGHLIGHTED : 0));
-        pack_text(packer, name);
-    }
+    pack_name_columns(view, frames, name_count, highlight, packer);
     return places;
 }
 

@@ -9,17 +9,18 @@
  *   page:   flags, title, highlight, command line, duration in ns, dropped samples,
  *           list of threads, list of events
  *   thread: name, tid. The first is the unknown thread.
- *   event:  name, family, unit, flags, quality, list of names, tree, list of rows
+ *   event:  name, family, unit, flags, quality, names, tree, list of rows
  *   quality: amounts (samples; the whole as it is shown; its parts that are incomplete, truncated,
  *           without a stack, and without a symbol), text with a line for each doubt
- *   name:   flags, text. They are sorted, and count from 1.
+ *   names:  their number; the flags of each; the length of each; the bytes of each. They are
+ *           sorted, and count from 1.
  *   tree:   the number of nodes, which are in depth-first order from a root above all stacks;
  *           for each but the root, how many levels its parent is above the node before it;
  *           for each but the root, its name; for each, a byte with its main kind; list of mixes
  *   mix:    a kind; for each node, a byte with that kind's percentage where it is not the main one
  *   row:    node (signed, from the last row's), thread, samples, weight, and baseline if compared
  *
- * The tree is stored in columns because they compress better. Any change needs a new version.
+ * Columns compress better than records, and decode faster. Any change needs a new version.
  */
 #pragma once
 

@@ -75,7 +75,7 @@ static double take_amount(struct cursor *data)
     uint64_t bits = cursor_u64(data);
     double amount;
     memcpy(&amount, &bits, sizeof(amount));
-    if (!isfinite(amount))
+    if (!isfinite(amount) || amount < 0)
         cursor_fail(data);
     return amount;
 }
@@ -96,10 +96,12 @@ static struct text *take_names(struct cursor *data, size_t *count)
     *count = take_length(data) + 1;
     struct text *names = memory_allocate(*count, sizeof(*names));
     names[0] = text_of("");
-    for (size_t i = 1; i < *count && !data->failed; i++) {
+    for (size_t i = 1; i < *count; i++)
         take_number(data); /* the flags add nothing to a node's kind */
-        names[i] = take_text(data);
-    }
+    for (size_t i = 1; i < *count; i++)
+        names[i].length = take_number(data);
+    for (size_t i = 1; i < *count; i++)
+        names[i] = cursor_take(data, names[i].length);
     return names;
 }
 
@@ -146,6 +148,7 @@ static struct event_type take_event_type(struct page_reader *reader)
 {
     struct cursor *data = &reader->data;
     struct event_type type = {.name = profile_intern_text(reader->profile, take_text(data))};
+    type.name = type.name ?: profile_intern_string(reader->profile, "samples");
     type.family = PAGE_FAMILIES[take_below(data, ARRAY_LENGTH(PAGE_FAMILIES))];
     type.unit = PAGE_UNITS[take_below(data, ARRAY_LENGTH(PAGE_UNITS))];
     uint64_t flags = take_number(data);

@@ -1,6 +1,6 @@
 /** What each method cost, wherever it was called. Recursion never counts a sample twice. */
 
-import { NO_KEY, ROOT } from "prof/stacks.js";
+import { NO_KEY } from "prof/stacks.js";
 
 /** @typedef {import("prof/stacks.js").CallStacks} CallStacks */
 
@@ -34,69 +34,59 @@ export class MethodCosts {
  * @param {number} nameCount
  */
 export function allMethods(stacks, nameCount) {
-    const byName = sumByName(stacks, nameCount, (stack) => stack);
+    const methods = sumByName(stacks, nameCount, stacks.name, false);
     stacks.measures.forEach(({ self }, measure) => {
+        const byName = new Float64Array(nameCount);
         for (let stack = 1; stack < self.length; stack++) {
-            const method = self[stack] > 0 ? byName.get(stacks.name[stack]) : undefined;
-            if (method) {
-                method.selves[measure] += self[stack];
-            }
+            byName[stacks.name[stack]] += self[stack];
         }
+        methods.forEach((method) => (method.selves[measure] = byName[method.name]));
     });
-    return Array.from(byName.values());
+    return methods;
 }
 
 /**
- * The methods that call `name` directly, each with the cost of those calls.
+ * The methods that call `method` directly, each with the cost of those calls.
  * @param {CallStacks} stacks
  * @param {number} nameCount
- * @param {number} name
+ * @param {number} method
  */
-export function callersOf(stacks, nameCount, name) {
-    const byName = sumByName(stacks, nameCount, (stack) =>
-        stacks.name[stack] === name ? stacks.caller[stack] : ROOT,
-    );
-    return Array.from(byName.values());
+export function callersOf(stacks, nameCount, method) {
+    const { name, caller } = stacks;
+    const credited = name.map((own, stack) => (own === method ? name[caller[stack]] : NO_KEY));
+    return sumByName(stacks, nameCount, credited, true);
 }
 
 /**
- * The methods that `name` calls directly, each with the cost of those calls.
+ * The methods that `method` calls directly, each with the cost of those calls.
  * @param {CallStacks} stacks
  * @param {number} nameCount
- * @param {number} name
+ * @param {number} method
  */
-export function calleesOf(stacks, nameCount, name) {
-    const byName = sumByName(stacks, nameCount, (stack) =>
-        stacks.name[stacks.caller[stack]] === name ? stack : ROOT,
-    );
-    return Array.from(byName.values());
+export function calleesOf(stacks, nameCount, method) {
+    const { name, caller } = stacks;
+    const credited = name.map((own, stack) => (name[caller[stack]] === method ? own : NO_KEY));
+    return sumByName(stacks, nameCount, credited, false);
 }
 
 /**
  * @param {CallStacks} stacks
  * @param {number} nameCount
- * @param {(stack: number) => number} creditedTo The stack whose name gets this one's total, or ROOT.
+ * @param {Int32Array} credited By stack: the name that gets its total, or NO_KEY.
+ * @param {boolean} creditsCallers
  */
-function sumByName(stacks, nameCount, creditedTo) {
-    /** @type {Map<number, MethodCosts>} */
-    const byName = new Map();
-    const nameOf = (/** @type {number} */ stack) => {
-        const credited = creditedTo(stack);
-        return credited === ROOT ? NO_KEY : stacks.name[credited];
-    };
-    stacks.visitOutermost(nameCount, nameOf, (stack, name) => {
-        let method = byName.get(name);
-        if (!method) {
-            method = new MethodCosts(stacks, name);
-            byName.set(name, method);
-        }
+function sumByName(stacks, nameCount, credited, creditsCallers) {
+    /** @type {MethodCosts[]} */
+    const byName = new Array(nameCount);
+    for (const stack of stacks.outermost(credited, nameCount)) {
+        const method = (byName[credited[stack]] ??= new MethodCosts(stacks, credited[stack]));
         for (let measure = 0; measure < stacks.measures.length; measure++) {
             method.totals[measure] += stacks.measures[measure].total[stack];
         }
         if (stacks.width.total[stack] > method.widest) {
             method.widest = stacks.width.total[stack];
-            method.kind = stacks.kind[creditedTo(stack)];
+            method.kind = stacks.kind[creditsCallers ? stacks.caller[stack] : stack];
         }
-    });
-    return byName;
+    }
+    return byName.filter(Boolean);
 }

@@ -135,17 +135,14 @@ function readQuality(data) {
 
 /** @param {Unpacker} data */
 function readNames(data) {
-    const names = ["all"];
-    const keys = [""];
-    const highlighted = [0];
-    for (let left = data.number(); left > 0; left--) {
-        const flags = data.number();
-        const name = data.text();
-        names.push(name);
-        highlighted.push(Number((flags & NAME_IS_HIGHLIGHTED) !== 0));
-        keys.push(flags & NAME_IS_KERNEL ? `${name}_[k]` : name);
-    }
-    return { names, keys, highlighted };
+    const count = data.number();
+    const flags = [0].concat(data.numbers(count));
+    const names = ["all"].concat(data.texts(count));
+    return {
+        names,
+        keys: names.map((name, index) => (flags[index] & NAME_IS_KERNEL ? `${name}_[k]` : name)),
+        highlighted: flags.map((each) => Number((each & NAME_IS_HIGHLIGHTED) !== 0)),
+    };
 }
 
 /** @param {Unpacker} data */

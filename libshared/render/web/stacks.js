@@ -21,7 +21,8 @@
  */
 
 export const ROOT = 0;
-export const NO_KEY = -1;
+/** The same as the root's name, which is no method's. */
+export const NO_KEY = 0;
 
 export class CallStacks {
     /**
@@ -81,34 +82,28 @@ export class CallStacks {
     }
 
     /**
-     * Visits each stack whose key none of its callers has. Adding up the totals of those counts a
+     * Lists the stacks whose key none of their callers has. Adding up the totals of those counts a
      * sample once for each key, however often recursion repeats it.
+     * @param {Int32Array} keys By stack: a number below keyCount, or NO_KEY.
      * @param {number} keyCount
-     * @param {(stack: number) => number} keyOf A key below keyCount, or NO_KEY.
-     * @param {(stack: number, key: number) => void} visit
      */
-    visitOutermost(keyCount, keyOf, visit) {
+    outermost(keys, keyCount) {
+        const { caller, firstCallee, nextSibling } = this;
         const timesOnPath = new Int32Array(keyCount);
-        const leave = (/** @type {number} */ stack) => {
-            const key = keyOf(stack);
-            if (key !== NO_KEY) {
-                timesOnPath[key]--;
-            }
-        };
-
-        let stack = this.firstCallee[ROOT];
+        const found = [];
+        let stack = firstCallee[ROOT];
         while (stack !== ROOT) {
-            const key = keyOf(stack);
-            if (key !== NO_KEY && timesOnPath[key]++ === 0) {
-                visit(stack, key);
+            if (timesOnPath[keys[stack]]++ === 0 && keys[stack] !== NO_KEY) {
+                found.push(stack);
             }
-            let next = this.firstCallee[stack];
-            for (; next === ROOT && stack !== ROOT; stack = this.caller[stack]) {
-                leave(stack);
-                next = this.nextSibling[stack];
+            let next = firstCallee[stack];
+            for (; next === ROOT && stack !== ROOT; stack = caller[stack]) {
+                timesOnPath[keys[stack]]--;
+                next = nextSibling[stack];
             }
             stack = next;
         }
+        return found;
     }
 }
 

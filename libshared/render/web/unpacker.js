@@ -57,6 +57,31 @@ export class Unpacker {
         return this.#decoder.decode(this.bytes(this.number()));
     }
 
+    /** @param {number} count */
+    numbers(count) {
+        return new Array(count).fill(0).map(() => this.number());
+    }
+
+    /**
+     * Reads the lengths of several texts, and then their bytes.
+     * @param {number} count
+     */
+    texts(count) {
+        const lengths = this.numbers(count);
+        const bytes = this.bytes(lengths.reduce((sum, length) => sum + length, 0));
+        // Each call to the decoder is slow, and ASCII needs only one.
+        const joined = this.#decoder.decode(bytes);
+        const isAscii = joined.length === bytes.length;
+        let end = 0;
+        return lengths.map((length) => {
+            const start = end;
+            end += length;
+            return isAscii
+                ? joined.slice(start, end)
+                : this.#decoder.decode(bytes.subarray(start, end));
+        });
+    }
+
     /**
      * @template Item
      * @param {() => Item} readItem
