@@ -34,7 +34,7 @@ static struct text spell_frame(struct script_writer *writer, frame_id id)
     const struct function *function = profile_function(profile, frame->function);
     AUTO_BUFFER line = {0};
     buffer_append_format(&line, "\t%16" PRIx64 " ", function->unnamed_address);
-    append_name(&line, profile, name, "[unknown]");
+    append_name(&line, profile, function->unnamed_address ? 0 : name, "[unknown]");
     buffer_append_string(&line, " (");
     string_id path = profile_module(profile, function->module)->path;
     if (frame->type == FRAME_KERNEL)
@@ -65,7 +65,12 @@ static void append_sample(struct script_writer *writer, const struct event *even
     buffer_append_format(out, " %5" PRIu32 "/%-5" PRIu64 " %" PRId64 ".%06" PRId64 ": %10.0f ",
                          thread->pid, tid, (int64_t)(time_ns / NS_PER_SECOND),
                          (int64_t)(time_ns % NS_PER_SECOND / NS_PER_MICROSECOND), period);
-    append_name(out, profile, profile_event_type(profile, event->type)->name, "samples");
+    /* Readers of this text know perf's name for CPU time, and not JFR's. */
+    const struct event_type *type = profile_event_type(profile, event->type);
+    bool is_foreign_cpu =
+        type->family == FAMILY_CPU && type->flags & EVENT_TYPE_COUNTS_SAMPLES &&
+        !(type->flags & (EVENT_TYPE_ROOTED_AT_COMMAND | EVENT_TYPE_SECOND_CHOICE));
+    append_name(out, profile, is_foreign_cpu ? 0 : type->name, "cpu-clock");
     buffer_append_string(out, ": \n");
 
     if (event->class_name)

@@ -321,7 +321,7 @@ static void perf_script_text_has_each_selected_event_with_its_time(void **state)
         {.kind = END},
     };
     expect(events, "-f perf-script --cpu",
-           "main    12/109   1714607996.250000:       1000 jdk.ExecutionSample: \n"
+           "main    12/109   1714607996.250000:       1000 cpu-clock: \n"
            "\t               0 vfs_read ([kernel.kallsyms])\n"
            "\t               0 main (/bin/app)\n\n");
 }
