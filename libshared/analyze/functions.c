@@ -4,6 +4,8 @@
 
 #include "base/memory.h"
 
+#define LARGEST_BRANCH 0.9
+
 static size_t function_key(const struct view *view, frame_id frame)
 {
     bool is_kernel = profile_frame(view->profile, frame)->type == FRAME_KERNEL;
@@ -99,6 +101,8 @@ void function_table_fill(struct function_table *table, const struct call_tree *t
             cost->self += node->total;
         if (index >= cost->counted_until) {
             cost->total += node->total;
+            if (node->total < tree->nodes[node->parent].total * LARGEST_BRANCH)
+                cost->as_branch += node->total;
             cost->counted_until = node->end;
         }
     }

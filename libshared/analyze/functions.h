@@ -6,7 +6,8 @@
 struct function_cost {
     frame_id frame; /* for its name */
     double self;
-    double total; /* a stack counts once, however often the function is in it */
+    double total;     /* a stack counts once, however often the function is in it */
+    double as_branch; /* the part of `total` in which its caller does much else too */
     uint32_t counted_until;
 };
 

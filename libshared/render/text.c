@@ -10,8 +10,10 @@
 #include "render/terminal.h"
 
 /* With these, a recording of CPU, allocation and locks fits 40 lines. */
-#define ROWS_ALONE 20
-#define ROWS_BESIDE_OTHERS 12
+#define ROWS_ALONE 15
+#define ROWS_BESIDE_OTHERS 10
+#define ROWS_OF_BRANCHES 5
+#define LEAST_BRANCH_PERCENT 5
 #define ROWS_IN_GROUP 5
 #define ROWS_OF_OTHER_EVENT 3
 #define ROWS_OF_CLASSES 5
@@ -40,26 +42,47 @@ static void end_event(struct table_writer *writer)
     call_tree_release(&writer->tree);
 }
 
+static void write_row(struct table_writer *writer, const struct function_cost *cost)
+{
+    const struct view_event *event = &writer->view->events[0];
+    buffer_append_format(&writer->text, "%6.1f%% ", view_percent(event, cost->self));
+    if (!view_hides_totals(writer->view))
+        buffer_append_format(&writer->text, "%6.1f%% ", view_percent(event, cost->total));
+    buffer_append_format(&writer->text, "%11s  ", terminal_amount(event, cost->self).text);
+    terminal_append_frame(&writer->text, writer->view, cost->frame);
+    buffer_append_byte(&writer->text, '\n');
+    output_drain(writer->output, &writer->text);
+}
+
 /* Returns the number of rows left out for want of room. */
 static size_t write_rows(struct table_writer *writer, uint32_t root, enum frame_role role,
                          size_t most_rows)
 {
-    const struct view_event *event = &writer->view->events[0];
     function_table_fill(&writer->functions, &writer->tree, root, role);
     function_table_arrange(&writer->functions);
-
     size_t rows = writer->functions.shown_count;
-    for (size_t i = 0; i < rows && i < most_rows; i++) {
-        const struct function_cost *cost = &writer->functions.costs[i];
-        buffer_append_format(&writer->text, "%6.1f%% ", view_percent(event, cost->self));
-        if (!view_hides_totals(writer->view))
-            buffer_append_format(&writer->text, "%6.1f%% ", view_percent(event, cost->total));
-        buffer_append_format(&writer->text, "%11s  ", terminal_amount(event, cost->self).text);
-        terminal_append_frame(&writer->text, writer->view, cost->frame);
-        buffer_append_byte(&writer->text, '\n');
-        output_drain(writer->output, &writer->text);
-    }
+    for (size_t i = 0; i < rows && i < most_rows; i++)
+        write_row(writer, &writer->functions.costs[i]);
     return rows > most_rows ? rows - most_rows : 0;
+}
+
+/*
+ * A caller with no cost of its own sorts last. The highest totals would be main() and its like, so
+ * show those at which the cost divides.
+ */
+static void write_branches(struct table_writer *writer, size_t rows_shown)
+{
+    const struct view_event *event = &writer->view->events[0];
+    struct function_cost *end = writer->functions.costs + writer->functions.count;
+    for (size_t row = 0; row < ROWS_OF_BRANCHES; row++) {
+        struct function_cost *best = writer->functions.costs + rows_shown;
+        for (struct function_cost *cost = best; cost < end; cost++)
+            best = cost->as_branch > best->as_branch ? cost : best;
+        if (view_percent(event, best->as_branch) < LEAST_BRANCH_PERCENT)
+            return;
+        write_row(writer, best);
+        best->as_branch = 0;
+    }
 }
 
 static void write_column_names(struct table_writer *writer, const char *subject)
@@ -74,9 +97,12 @@ static void write_whole(struct table_writer *writer, size_t usual_rows)
     const struct view_style *style = &writer->view->style;
     write_column_names(writer, "Function");
     size_t left_out = write_rows(writer, 0, ROLE_CODE, view_row_limit(writer->view, usual_rows));
-    if (left_out > 0 && style->top < 0)
+    if (left_out > 0 && style->top < 0) {
         buffer_append_format(&writer->text, "%29s(%s more with --top 0)\n", "",
                              units_format_count((double)left_out).text);
+        if (!style->sort && !style->children)
+            write_branches(writer, usual_rows);
+    }
 
     function_table_fill(&writer->functions, &writer->tree, 0, ROLE_CLASS);
     if (writer->functions.count > 0) {
@@ -179,7 +205,8 @@ static void append_collector(struct buffer *out, const struct view *view)
 {
     const struct view_event *event = &view->events[0];
     double in_collector = event->quality.by_category[CATEGORY_GC];
-    if (in_collector > 0 && (event->family == FAMILY_CPU || event->family == FAMILY_OTHER))
+    if (view_percent(event, in_collector) >= 0.05 &&
+        (event->family == FAMILY_CPU || event->family == FAMILY_OTHER))
         buffer_append_format(out, "GC: %.1f%% of the profile.\n",
                              view_percent(event, in_collector));
     const struct view_pauses *pauses = &view->pauses;

@@ -43,6 +43,13 @@ END
     assert_equal "${lines[*]:2}" '65.0% 650 lex 25.0% 250 write_[k]'
 }
 
+@test "a long table still shows the callers at which the cost divides" {
+    { seq -f 'start;main;noise%g 1' 100 && printf 'start;main;%s;spin %d\n' big 600 small 300; } >long
+    report long
+    assert_line --index 2 '90.0% 90.0% 900 spin'
+    assert_equal "${lines[*]: -3}" '(90 more with --top 0) 0.0% 60.0% 0 big 0.0% 30.0% 0 small'
+}
+
 @test "the tree puts the heaviest branch first" {
     run prof-report -f tree --percent-limit 10 profile
     assert_output - <<'END'
