@@ -51,7 +51,7 @@ static void begin_chunk(struct chunk *chunk, const char *event_name,
     buffer_append(&chunk->bytes, (char[JFR_HEADER_SIZE]){0}, JFR_HEADER_SIZE);
     struct jfr_event_class class = {
         .spec = {EVENT, event_name, NULL, fields, JFR_EVENT_SUPER_TYPE}};
-    jfr_write_metadata(&chunk->bytes, NULL, &class, 1, 0);
+    jfr_write_metadata(&chunk->bytes, NULL, &class, 1, 0, 0);
 }
 
 static void begin_record(struct chunk *chunk, uint64_t type)

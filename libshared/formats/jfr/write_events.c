@@ -221,7 +221,9 @@ void jfr_write_event(struct jfr_events *events, struct buffer *out, const struct
 
     uint64_t copies = count_copies(events, route, event);
     bool is_timed = event->time_ns != TIME_UNKNOWN;
-    bool is_cpu = profile_event_type(events->profile, event->type)->family == FAMILY_CPU;
+    uint32_t family = profile_event_type(events->profile, event->type)->family;
+    bool is_cpu =
+        family == FAMILY_CPU || (family == FAMILY_OTHER && route->kind == JFR_EXECUTION_SAMPLE);
     uint64_t weight = copies ? whole(event->weight / (double)copies) : 0;
     uint64_t parts[PART_COUNT] = {
         [PART_TIME] = is_timed ? event->time_ns : events->profile->facts.start_ns,

@@ -152,7 +152,8 @@ static void put_root(struct tree *tree, const struct profile *profile,
 }
 
 void jfr_write_metadata(struct buffer *out, const struct profile *profile,
-                        const struct jfr_event_class *classes, size_t count, int64_t time_ns)
+                        const struct jfr_event_class *classes, size_t count, int64_t time_ns,
+                        uint64_t edition)
 {
     struct tree tree = {0};
     string_table_init(&tree.strings);
@@ -170,7 +171,7 @@ void jfr_write_metadata(struct buffer *out, const struct profile *profile,
     jfr_put_number(out, time_ns);
     jfr_put_number(out, 0);
     /* The JDK keeps the previous chunk's metadata if this id is the same. */
-    jfr_put_number(out, hash_bytes(body.data, body.length));
+    jfr_put_number(out, hash_bytes(body.data, body.length) + edition);
     buffer_append_text(out, buffer_text(&body));
     jfr_end_record(out, record);
 }

@@ -12,6 +12,7 @@ struct jfr_event_class {
     bool is_timed;          /* false if its start times are made up */
 };
 
-/* Describes the fixed classes and these. */
+/* Describes the fixed classes and these. The record's id comes from its content and `edition`. */
 void jfr_write_metadata(struct buffer *out, const struct profile *profile,
-                        const struct jfr_event_class *classes, size_t count, int64_t time_ns);
+                        const struct jfr_event_class *classes, size_t count, int64_t time_ns,
+                        uint64_t edition);

@@ -2,9 +2,10 @@
  * A chunk grows by segments: new metadata if any, the new constants, then the events that use
  * them. In that order, a file cut at any byte still defines everything that its events refer to.
  *
- * The JDK's reader believes the previous chunk's constants over a chunk's own, and keeps the first
- * chunk's clock. So that `cat a.jfr b.jfr` is a valid merge, a recording opens with a chunk that
- * defines no names, and ticks are always nanoseconds since the epoch.
+ * The JDK's reader believes the previous chunk's constants over a chunk's own, remembers each
+ * field's last value until the metadata's id changes, and keeps the first chunk's clock. So that
+ * `cat a.jfr b.jfr` is a valid merge, a recording opens with a chunk that defines no names and has
+ * a metadata id of its own, and ticks are always nanoseconds since the epoch.
  */
 #include "formats/jfr/writer.h"
 
@@ -56,7 +57,7 @@ static void put_metadata(struct jfr_writer *writer, struct buffer *segment)
     struct jfr_events *events = &writer->events;
     writer->header.metadata = writer->header.size + segment->length;
     jfr_write_metadata(segment, writer->profile, events->classes, events->class_count,
-                       writer->header.start_ns);
+                       writer->header.start_ns, writer->segment_count > 0);
     events->classes_changed = false;
 }
 

@@ -67,5 +67,5 @@ const char *pprof_legacy_format(struct text head)
     for (size_t i = 0; i < ARRAY_LENGTH(TEXT_FORMATS); i++)
         if (text_starts_with(head, TEXT_FORMATS[i].start))
             return TEXT_FORMATS[i].name;
-    return is_gperftools_cpu(head) ? "a CPU profile in the legacy gperftools format" : NULL;
+    return is_gperftools_cpu(head) ? "a legacy gperftools CPU profile" : NULL;
 }

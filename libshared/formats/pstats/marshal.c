@@ -146,3 +146,9 @@ const struct marshal_value *marshal_take_dictionary(struct cursor *cursor, struc
     *whole_size = parser.whole_size;
     return value->type == MARSHAL_DICTIONARY ? value : &NONE;
 }
+
+bool marshal_stopped_at_code(const struct cursor *cursor)
+{
+    /* With the flag, so that a file cut after the letter is not taken for one. */
+    return cursor_offset(cursor) > 0 && cursor->position[-1] == ('c' | FLAG_REFERENCED);
+}

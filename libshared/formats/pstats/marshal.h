@@ -26,3 +26,6 @@ struct marshal_value {
  */
 const struct marshal_value *marshal_take_dictionary(struct cursor *cursor, struct arena *arena,
                                                     size_t *whole_size);
+
+/* For a failed cursor: whether it met a code object, whose layout changes with each Python. */
+bool marshal_stopped_at_code(const struct cursor *cursor);

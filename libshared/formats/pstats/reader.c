@@ -136,7 +136,7 @@ static bool add_function(struct pstats_reader *reader, const struct marshal_valu
     return true;
 }
 
-static void build_graph(struct pstats_reader *reader, struct text bytes, const char *name)
+static struct error *build_graph(struct pstats_reader *reader, struct text bytes, const char *name)
 {
     struct cursor cursor = cursor_over(bytes.data, bytes.length);
     struct arena arena = {0};
@@ -147,12 +147,30 @@ static void build_graph(struct pstats_reader *reader, struct text bytes, const c
         malformed += !add_function(reader, functions->items[i], functions->items[i + 1]);
     arena_release(&arena);
 
+    if (cursor.failed && marshal_stopped_at_code(&cursor))
+        return error_create("%s: holds a code object, as `python -m profile` writes; record with "
+                            "`python -m cProfile`",
+                            name);
     if (cursor.failed || cursor_remaining(&cursor) > 0)
         message_damage("%s: the pstats data is cut short or damaged at offset %zu; the functions "
                        "that follow are lost",
                        name, whole_size);
     if (malformed > 0)
         message_damage("%s: %zu functions are malformed, and are left out", name, malformed);
+    return NULL;
+}
+
+static struct error *send_graph(const struct call_graph *graph, const struct read_request *request)
+{
+    message_note("%s: cProfile keeps no stacks; self times and direct callers are exact, and the "
+                 "frames above them are estimated",
+                 input_name(request->input));
+    struct event_type type = {
+        .name = profile_intern_string(request->profile, "time"),
+        .unit = UNIT_NANOSECONDS,
+    };
+    return call_graph_send(graph, request->profile,
+                           profile_intern_event_type(request->profile, &type), request->sink);
 }
 
 static struct error *read_pstats(const struct read_request *request)
@@ -171,16 +189,9 @@ static struct error *read_pstats(const struct read_request *request)
         .graph.node_count = 1,
         .max_edges = bytes.length,
     };
-    build_graph(&reader, bytes, name);
-    message_note("%s: cProfile keeps no stacks; self times and direct callers are exact, and the "
-                 "frames above them are estimated",
-                 name);
-    struct event_type type = {
-        .name = profile_intern_string(request->profile, "time"),
-        .unit = UNIT_NANOSECONDS,
-    };
-    error = call_graph_send(&reader.graph, request->profile,
-                            profile_intern_event_type(request->profile, &type), request->sink);
+    error = build_graph(&reader, bytes, name);
+    if (!error)
+        error = send_graph(&reader.graph, request);
     free(reader.graph.nodes);
     free(reader.graph.edges);
     map_release(&reader.node_by_frame);

@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# pprof and OTLP, checked by `go tool pprof`, protoc and the published schemas.
+
+load helpers
+
+SCHEMA=/usr/share/gocode/src/github.com/google/pprof/proto
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    export GOCACHE=$BATS_FILE_TMPDIR/cache
+    go build -o profiles "$ROOT/tests/workloads/go/profiles.go"
+    ./profiles
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    cp "$BATS_FILE_TMPDIR"/*.pb.gz .
+    printf '%s\n' 'a/B.run_[j];a/B.helper_[i];read;vfs_read_[k] 3' $'main;bad\xff 2' >profile
+}
+
+# go_stacks FILE TYPE: the type's values as `go tool pprof` finds them, as collapsed text.
+go_stacks() {
+    go tool pprof -symbolize=none -raw "$1" | awk -v type="$2" '
+        /^Samples:/ { getline; for (i = 1; i <= NF; i++) if (index($i, type "/") == 1) column = i }
+        /^Locations/ { in_locations = 1; next }
+        /^Mappings/ { in_locations = 0 }
+        in_locations { sub(/ M=[0-9]+/, ""); sub(/ [^ ]*:[0-9]+(:[0-9]+)? s=.*/, "") }
+        in_locations && $1 ~ /:$/ { id = $1 + 0; sub(/.*: 0x[0-9a-f]+ /, ""); name[id] = $0; next }
+        in_locations { sub(/^ +/, ""); name[id] = $0 ";" name[id] }
+        /^[ 0-9]+:[ 0-9]*$/ && $column + 0 > 0 { value[substr($0, index($0, ":") + 1)] += $column }
+        END {
+            for (locations in value) {
+                stack = ""
+                for (i = split(locations, ids, " "); i > 0; i--)
+                    stack = stack name[ids[i]] (i > 1 ? ";" : "")
+                sum[stack == "" ? "[no stack]" : stack] += value[locations]
+            }
+            for (stack in sum)
+                printf "%s %.0f\n", stack, sum[stack]
+        }' | LC_ALL=C sort
+}
+
+total() {
+    prof-report -q -f json "$@" | jq .total
+}
+
+@test "Go's profiles give the stacks that go tool pprof finds, for every sample type" {
+    for pair in cpu:{samples,cpu} heap:{alloc,inuse}_{objects,space} goroutine:goroutine \
+        block:{contentions,delay}; do
+        file=${pair%:*}.pb.gz
+        go_stacks "$file" "${pair#*:}" >expected
+        assert [ -s expected ]
+        prof-report --strict -e "${pair#*:}" --total -f collapsed "$file" | diff - expected
+    done
+}
+
+@test "each of Go's profiles is shown by its natural amount" {
+    assert_equal "$(total cpu.pb.gz)" "$(total -e samples cpu.pb.gz)"
+    # The runtime adds a few small objects of its own.
+    assert_between "$(total -I main.hoard heap.pb.gz)" $((64 << 20)) $((65 << 20))
+    assert_between "$(total --alloc --samples -I main.hoard heap.pb.gz)" 64 100
+    assert_equal "$(total -I main.linger goroutine.pb.gz)" 7
+    assert_between "$(total --lock -I main.await block.pb.gz)" 10e6 20e9
+}
+
+@test "go tool pprof finds the same stacks in what we write" {
+    for pair in cpu:{samples,cpu} heap:inuse_space goroutine:goroutine block:{contentions,delay}; do
+        prof-report -q -o ours.pb.gz "${pair%:*}.pb.gz"
+        diff <(go_stacks ours.pb.gz "${pair#*:}") <(go_stacks "${pair%:*}.pb.gz" "${pair#*:}")
+    done
+}
+
+@test "what we write fits the schema, and reads back with its threads and inlining" {
+    [[ -d $SCHEMA ]] || skip "pprof's schema is not installed"
+    prof-report -o ours.pb profile
+    run -0 protoc -I "$SCHEMA" --decode perftools.profiles.Profile profile.proto <ours.pb
+    assert_line 'string_table: "bad\357\277\275"'
+    refute_line --regexp '^ *[0-9]+[: ]'
+
+    recording=$ROOT/tests/recordings/format-1.jfr
+    prof-report -f pprof "$recording" | prof-report -q -f collapsed --threads --lines |
+        diff - <(prof-report -f collapsed --threads --lines "$recording")
+    run prof-report -f collapsed --ann ours.pb
+    assert_line 'a/B.run;a/B.helper_[i];read;vfs_read_[k] 3'
+}
+
+@test "a cut profile gives a warning with the offset" {
+    gunzip heap.pb.gz
+    size=$(wc -c <heap.pb)
+    for length in 100 $((size / 2)) $((size - 1)); do
+        head -c "$length" heap.pb >cut.pb
+        run -0 prof-report cut.pb
+        assert_output --regexp 'warning: cut.pb: .* offset [0-9]+'
+        run -2 prof-report --strict cut.pb
+    done
+}
+
+@test "legacy profiles are refused by name" {
+    python3 -c 'import struct, sys; sys.stdout.buffer.write(struct.pack("5Q", 0, 3, 0, 1, 0))' >cpu
+    run -2 prof-report cpu
+    assert_output --partial 'legacy gperftools CPU profile'
+    printf 'goroutine profile: total 4\n1 @ 0x42 0x43\n' >text
+    run -2 prof-report text
+    assert_output --partial 'legacy text goroutine profile'
+}
+
+@test "text that happens to start as a protobuf is still text" {
+    printf '\n\nHP 1\n2 2\n"a" 3\n' >text
+    assert_equal "$(total text)" 6
+}
+
+@test "OTLP fits the published schema" {
+    [[ -n ${OTLP_PYTHON:-} ]] || skip "OTLP_PYTHON does not name a Python with opentelemetry-proto"
+    oracle=("$OTLP_PYTHON" "$ROOT/tests/oracles/otlp_stacks.py")
+    prof-report -o ours.otlp profile
+    run -0 "${oracle[@]}" <ours.otlp
+    assert_line --index 0 'samples count'
+    assert_line 'a/B.run;a/B.helper;read;vfs_read 3'
+    assert_line $'main;bad\xef\xbf\xbd 2'
+
+    recording=$ROOT/tests/recordings/format-1.jfr
+    prof-report -f otlp --total "$recording" | "${oracle[@]}" >found
+    assert_equal "$(head -n 1 found)" 'cpu nanoseconds'
+    assert_equal "$(grep -oP '\d+(?= thread\.name=.* thread\.id=\d)' found | jq -s add)" \
+        "$(total --total "$recording")"
+}

@@ -1,0 +1,33 @@
+"""Prints an OTLP profile's type and its samples as collapsed text, by the published schema."""
+
+import sys
+
+from opentelemetry.proto.profiles.v1development.profiles_pb2 import ProfilesData
+
+encoded = sys.stdin.buffer.read()
+data = ProfilesData.FromString(encoded)
+data.DiscardUnknownFields()
+assert data.ByteSize() == len(encoded), "a field is not in the schema"
+
+tables = data.dictionary
+for field in tables.DESCRIPTOR.fields:
+    table = getattr(tables, field.name)
+    entries = [entry if isinstance(entry, str) else entry.SerializeToString() for entry in table]
+    assert not entries[0], f"{field.name} must start with an empty entry"
+    assert len(set(entries)) == len(entries), f"{field.name} has an entry twice"
+
+strings = tables.string_table
+(profile,) = data.resource_profiles[0].scope_profiles[0].profiles
+print(strings[profile.sample_type.type_strindex], strings[profile.sample_type.unit_strindex])
+for sample in profile.samples:
+    names = [
+        strings[tables.function_table[line.function_index].name_strindex]
+        for location in tables.stack_table[sample.stack_index].location_indices
+        for line in tables.location_table[location].lines
+    ]
+    attributes = [tables.attribute_table[index] for index in sample.attribute_indices]
+    labels = [
+        f"{strings[each.key_strindex]}={each.value.string_value or each.value.int_value}"
+        for each in attributes
+    ]
+    print(";".join(reversed(names)), *sample.values, *labels)
