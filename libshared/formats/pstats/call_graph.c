@@ -31,8 +31,8 @@ struct expansion {
 static void find_callers(struct expansion *expansion)
 {
     const struct call_graph *graph = expansion->graph;
-    for (const struct call_edge *edge = graph->edges; edge < graph->edges + graph->edge_count;
-         edge++) {
+    for (size_t i = 0; i < graph->edge_count; i++) {
+        const struct call_edge *edge = &graph->edges[i];
         struct node_state *state = &expansion->states[edge->callee];
         if (state->caller_count++ == 0)
             state->callers = edge;
@@ -95,10 +95,10 @@ static struct error *split_among_callers(struct expansion *expansion, uint32_t n
                                          double time_ns)
 {
     const struct node_state *state = &expansion->states[node];
-    const struct call_edge *end = state->callers + state->caller_count;
     const struct call_edge *main_edge = NULL;
     double whole = 0;
-    for (const struct call_edge *edge = state->callers; edge < end; edge++) {
+    for (size_t i = 0; i < state->caller_count; i++) {
+        const struct call_edge *edge = &state->callers[i];
         whole += share_of(expansion, edge);
         if (share_of(expansion, edge) > (main_edge ? share_of(expansion, main_edge) : 0))
             main_edge = edge;
@@ -112,7 +112,8 @@ static struct error *split_among_callers(struct expansion *expansion, uint32_t n
 
     double calls_left = calls;
     double time_left_ns = time_ns;
-    for (const struct call_edge *edge = state->callers; edge < end; edge++) {
+    for (size_t i = 0; i < state->caller_count; i++) {
+        const struct call_edge *edge = &state->callers[i];
         double share = share_of(expansion, edge) / whole;
         if (edge == main_edge || time_ns * share < expansion->smallest_ns)
             continue;
