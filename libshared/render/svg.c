@@ -20,6 +20,7 @@
 #define BASELINE 12
 #define CHARACTER_WIDTH 6.7
 #define LABEL_PADDING 3
+#define MIN_WIDTH_FOR_GAP 4
 #define LEGEND_SPACING 30
 
 #define DEFAULT_MINIMUM_PERCENT 0.01
@@ -174,8 +175,10 @@ static void append_frame(struct buffer *out, const struct picture *picture, uint
     append_cost(out, picture, index);
     buffer_append_format(out,
                          ")</title><rect x=\"%.7g\" y=\"%u\" width=\"%.7g\" height=\"%d\" "
-                         "fill-opacity=\"%.2g\"/><text x=\"%.1f\" y=\"%u\">",
-                         x, row * ROW_HEIGHT, width, ROW_HEIGHT - 1, opacity, x + LABEL_PADDING,
+                         "fill-opacity=\"%.2g\" stroke-width=\"%d\"/>"
+                         "<text x=\"%.1f\" y=\"%u\">",
+                         x, row * ROW_HEIGHT, width, ROW_HEIGHT, opacity,
+                         width >= MIN_WIDTH_FOR_GAP, x + LABEL_PADDING,
                          row * ROW_HEIGHT + BASELINE);
     append_label(out, name, width);
     buffer_append_string(out, "</text></g>\n");

@@ -3,12 +3,17 @@
  * 0 at the root, and by how far across the graph it is, from 0 to 1.
  */
 
+import { execSync } from "node:child_process";
+
 import { chromium } from "playwright-core";
 
 const ROW_HEIGHT = 18;
 
+/** CHROMIUM names the browser, unless it is `chromium` on PATH. */
 export function launchChromium() {
-    return chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+    const executablePath =
+        process.env.CHROMIUM ?? execSync("command -v chromium").toString().trim();
+    return chromium.launch({ executablePath });
 }
 
 export class FlameDriver {

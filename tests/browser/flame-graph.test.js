@@ -152,6 +152,14 @@ test("hiding a frame gives its cost and its callees to its callers", async () =>
     assert.equal(await flame.nameAt(2, 0.5), "parse");
 });
 
+test("a key that the menu shows acts on the menu's frame", async () => {
+    const flame = await openFlame(PROFILE);
+    await flame.click(2, 0.7, { button: "right" });
+    assert.equal(await flame.nameAt(2, 0.1), null);
+    await flame.type("Enter");
+    assert.equal(await flame.nameAt(2, 0.2), "render");
+});
+
 for (const modifier of ["Control", "Alt"]) {
     test(`${modifier}-click hides a stack, and says how much is hidden`, async () => {
         const flame = await openFlame(PROFILE);

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { openFlame } from "./driver.js";
+import { openFlame, report } from "./driver.js";
 
 const RECURSIVE = `
 main;walk 10
@@ -143,4 +144,28 @@ test("threads stay at the root of a reversed graph", async () => {
             "600 0 main",
         ]);
     }
+});
+
+test("a real recording's methods have the figures of prof-report's own table", async (context) => {
+    if (!process.env.CORPUS) {
+        context.skip("CORPUS is not set");
+        return;
+    }
+    const recording = readFileSync(`${process.env.CORPUS}/jfr/jdk17-cpu-alloc-park.jfr.gz`);
+    const flame = await openMethods(recording);
+    const { functions } = JSON.parse(readFileSync(report(recording, "json"), "utf8"));
+    const expected = functions.map(({ total, self, name }) => `${total} ${self} ${name}`);
+    const rows = (await flame.rows("method-rows")).map((row) => row.replaceAll(",", ""));
+    assert.ok(rows.length > 10);
+    assert.deepEqual(
+        rows.filter((row) => !expected.includes(row)),
+        [],
+    );
+
+    await flame.page.selectOption("#event", "alloc");
+    await flame.press("Graph");
+    const { total } = JSON.parse(readFileSync(report(recording, "json", ["--alloc"]), "utf8"));
+    const [amount, unit] = (await flame.hover(0, 0.5)).Total.split(/[ ,]/);
+    const bytes = amount * { MiB: 2 ** 20, GiB: 2 ** 30 }[unit];
+    assert.ok(Math.abs(bytes / total - 1) < 0.01, `${amount} ${unit} for ${total} bytes`);
 });

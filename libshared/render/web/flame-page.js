@@ -190,9 +190,9 @@ class FlamePage {
         return {
             menu,
             hover: (node, event) => {
-                this.hovered = node;
-                if (node) {
-                    this.popups.showTooltip(tooltipContent(this.scene, node), event);
+                this.hovered = this.popups.isMenuOpen ? null : node;
+                if (this.hovered) {
+                    this.popups.showTooltip(tooltipContent(this.scene, this.hovered), event);
                 } else {
                     this.popups.hideTooltip();
                 }

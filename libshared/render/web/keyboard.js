@@ -15,6 +15,7 @@ export function listenForKeys(commandFor) {
             if (event.key.startsWith("Arrow") && event.target instanceof HTMLButtonElement) {
                 event.target.blur();
             }
+            openPopover()?.hidePopover();
             command();
         }
     });
@@ -22,11 +23,16 @@ export function listenForKeys(commandFor) {
 
 /** @param {KeyboardEvent} event */
 function isForPage({ target, key, ctrlKey, metaKey, altKey }) {
-    if (ctrlKey || metaKey || altKey || document.querySelector(":popover-open")) {
+    const closesPopover = key === "Escape" && openPopover() !== null;
+    if (ctrlKey || metaKey || altKey || closesPopover) {
         return false;
     }
     if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement) {
         return false;
     }
     return !(target instanceof HTMLButtonElement && key === "Enter");
+}
+
+function openPopover() {
+    return /** @type {HTMLElement | null} */ (document.querySelector(":popover-open"));
 }

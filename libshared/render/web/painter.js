@@ -13,6 +13,7 @@ const LABEL_PADDING = 4;
 const MIN_LABEL_ROOM = 18;
 const MIN_WIDTH_FOR_GAP = 3;
 const FADED = 0.4;
+const BESIDE_MATCHES = 0.6;
 
 /** Lasts for one drawing, so that it follows the theme. */
 export class Painter {
@@ -60,7 +61,8 @@ export class Painter {
         if (search?.matches(node)) {
             this.#fill("match", isAncestor ? FADED : 1, x, y, drawn);
         } else {
-            const opacity = paint.opacity * (isAncestor || search ? FADED : 1);
+            const dimming = search?.weight ? BESIDE_MATCHES : 1;
+            const opacity = paint.opacity * (isAncestor ? FADED : dimming);
             this.#fill(paint.className, opacity, x, y, drawn);
         }
 

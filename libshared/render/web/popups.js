@@ -20,11 +20,13 @@ export class Popups {
      * @param {MouseEvent} event
      */
     showTooltip(content, event) {
-        if (!this.menu.matches(":popover-open")) {
-            this.tooltip.replaceChildren(...content);
-            this.tooltip.hidden = false;
-            placeNear(this.tooltip, event, POINTER_GAP);
-        }
+        this.tooltip.replaceChildren(...content);
+        this.tooltip.hidden = false;
+        placeNear(this.tooltip, event, POINTER_GAP);
+    }
+
+    get isMenuOpen() {
+        return this.menu.matches(":popover-open");
     }
 
     hideTooltip() {

@@ -17,6 +17,7 @@
 const XHTML = "http://www.w3.org/1999/xhtml";
 const CHARACTER_WIDTH = 6.7;
 const LABEL_PADDING = 3;
+const MIN_WIDTH_FOR_GAP = 4;
 const MARGIN = 10;
 
 const picture = /** @type {SVGSVGElement} */ (document.querySelector("svg"));
@@ -90,6 +91,7 @@ function placeFrames() {
             const width = relation < 0 ? fullWidth : share * scale;
             box.setAttribute("x", String(x));
             box.setAttribute("width", String(width));
+            box.setAttribute("stroke-width", width >= MIN_WIDTH_FOR_GAP ? "1" : "0");
             label.setAttribute("x", String(x + LABEL_PADDING));
             label.textContent = fitName(name, width);
         }

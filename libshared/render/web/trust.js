@@ -33,9 +33,9 @@ const FLAWS = /** @type {const} */ ([
  * @param {Profile} profile
  * @param {ProfileEvent} event
  */
-export function trustFacts({ nanoseconds, droppedSamples }, { quality }) {
+export function trustFacts({ nanoseconds, droppedSamples }, { quality, comparison }) {
     const duration = nanoseconds > 0 ? ` in ${formatAmount(nanoseconds, "nanoseconds")}` : "";
-    const size = formatCount(quality.samples, "sample") + duration;
+    const size = formatCount(quality.samples, "sample") + (comparison ? " after" : duration);
     const losses = FLAWS.filter(({ part }) => quality[part] > 0).map(({ part, label, meaning }) =>
         fact(`${formatShare(quality[part], quality.whole)} ${label}`, meaning),
     );
