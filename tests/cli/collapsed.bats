@@ -129,7 +129,8 @@ assert_reads_as_clean() {
 
 @test "what is no profile is refused in one line" {
     printf 'Dear reader,\nthis is prose.\nIt was written in 2024\nand ends here.\n' >prose
-    for file in prose "$BUILD/bin/prof-report" "$ROOT/Makefile" "$ROOT/libshared/base/input.c"; do
+    printf 'cores : 2\nmodel: 17\nsize = 4\n' >settings
+    for file in prose settings "$BUILD/bin/prof-report" "$ROOT/Makefile" "$ROOT/libshared/base/input.c"; do
         run -2 prof-report "$file"
         assert_output --partial 'not a profile'
         assert_equal "${#lines[@]}" 1

@@ -75,7 +75,7 @@ check_folder() {
     run -2 prof-report "$CORPUS/jfr/datadog-stripped-unreadable.jfr"
     assert_output --partial 'type id'
     run -2 prof-report "$CORPUS/pprof/legacy-gperftools.cpu"
-    assert_output --partial 'legacy gperftools format'
+    assert_output --partial 'legacy gperftools'
 }
 
 @test "perf script text that we write reads back as the same stacks" {

@@ -76,6 +76,9 @@ bool collapsed_recognises(struct text head)
         bool is_nested = memchr(line.data, ';', line.length);
         double count;
         enum collapsed_line kind = collapsed_classify(&line, &count);
+        bool is_setting = !is_nested && (text_ends_with(line, ":") || text_ends_with(line, "="));
+        if (kind == COLLAPSED_STACK && is_setting)
+            kind = COLLAPSED_NO_COUNT;
         bool is_stack = kind == COLLAPSED_STACK || (is_cut && is_nested && others == 0);
         stacks += is_stack;
         nested_stacks += is_stack && is_nested;
