@@ -125,6 +125,14 @@ await_shown() {
     done
 }
 
+@test "jfr scrub keeps the stacks" {
+    home=$(homes | tail -n 1)
+    "$home/bin/jfr" help scrub &>/dev/null || skip "this JDK has no jfr scrub"
+    prof-report -o ours.jfr jdk.jfr
+    "$home/bin/jfr" scrub --exclude-events prof.Recording ours.jfr scrubbed.jfr
+    diff <(our_stacks jdk.ExecutionSample scrubbed.jfr) <(our_stacks jdk.ExecutionSample jdk.jfr)
+}
+
 @test "fractions and huge counts survive, in a small file" {
     printf '%s\n' 'a;b 2.5' 'a;c 5000000000000' >odd.collapsed
     run -0 prof-report -o odd.jfr odd.collapsed
@@ -230,4 +238,11 @@ END
         diff - "${recording%.jfr}.collapsed"
     assert_equal "$(total "$recording")" \
         "$(summary_count "$(homes | head -n 1)" jdk.ExecutionSample "$recording")"
+}
+
+@test "a native frame's class is its library, under a name that is no array's" {
+    prof-report -o ours.jfr "$ROOT/tests/recordings/format-1.jfr"
+    run jfr print --stack-depth 100 ours.jfr
+    assert_line --partial ' libc.so.6.start_thread()'
+    assert_line --partial ' kernel.vfs_read()'
 }

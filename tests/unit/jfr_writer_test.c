@@ -1,5 +1,6 @@
 /* What the JFR writer is given comes back from the reader, however the writing ends. */
 
+#include <fcntl.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -14,6 +15,7 @@
 
 #include "base/memory.h"
 #include "collected.h"
+#include "formats/jfr/format.h"
 #include "formats/jfr/writer.h"
 #include "scratch.h"
 
@@ -254,6 +256,33 @@ static void joined_recordings_add_up_their_last_facts(void **state)
     assert_int_equal(read.facts.truncated_samples, 6);
 }
 
+/* Mission Control would drop the later of two such chunks. */
+static void no_two_chunks_start_at_the_same_time(void **state)
+{
+    (void)state;
+    scratch_write("stream", text_of(""));
+    int descriptor = open("stream", O_WRONLY);
+    AUTO_FREE char *path = memory_format("/dev/fd/%d", descriptor);
+    struct recording recording;
+    begin(&recording, path);
+    for (int i = 0; i < 3; i++)
+        flush(&recording);
+    release(&recording);
+    close(descriptor);
+
+    AUTO_BUFFER file = {0};
+    load_file(&file, "stream");
+    size_t count = 0;
+    int64_t previous_ns = 0;
+    struct jfr_header header;
+    for (struct text rest = buffer_text(&file); jfr_header_decode(rest, &header); count++) {
+        assert_true(header.start_ns > previous_ns);
+        previous_ns = header.start_ns;
+        rest = text_after(rest, header.size);
+    }
+    assert_int_equal(count, 4);
+}
+
 static void a_file_cut_at_any_byte_gives_whole_events_and_a_warning(void **state)
 {
     (void)state;
@@ -393,6 +422,7 @@ int main(int argument_count, char **arguments)
         cmocka_unit_test(events_of_any_type_survive),
         cmocka_unit_test(a_stack_of_20000_frames_survives),
         cmocka_unit_test(joined_recordings_add_up_their_last_facts),
+        cmocka_unit_test(no_two_chunks_start_at_the_same_time),
         cmocka_unit_test(a_file_cut_at_any_byte_gives_whole_events_and_a_warning),
         cmocka_unit_test(a_kill_at_any_moment_leaves_a_valid_file),
         cmocka_unit_test(a_full_disk_leaves_what_was_flushed),

@@ -19,6 +19,7 @@
 #define JFR_RECORDING_CLASS "prof.Recording"
 #define JFR_MEANING_CLASS "prof.Meaning"
 #define JFR_FUNCTION_CLASS "prof.types.Function"
+#define JFR_PROCESS_CLASS "prof.types.Process"
 
 /* The flags of an event type that a recording holds, by their values in the model. */
 #define JFR_KEPT_FLAGS                                                             \

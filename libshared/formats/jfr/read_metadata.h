@@ -104,6 +104,7 @@ enum jfr_table {
     TABLE_MODULES,
     TABLE_FRAMES,
     TABLE_STACKS,
+    TABLE_DETAILS, /* read where they are, with no id */
 };
 
 struct jfr_class {

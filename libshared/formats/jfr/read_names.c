@@ -7,20 +7,34 @@
 #define NATIVE_DESCRIPTOR_END ")L;"
 #define KERNEL_DESCRIPTOR "(Lk;)L;"
 
+/* Our recordings say more of a method or a thread in a pool of their own, unless scrubbed. */
+static bool find_details(struct jfr_pools *pools, struct jfr_class *class, uint64_t key,
+                         struct jfr_object *details)
+{
+    if (!class || class->pool.count == 0)
+        return false;
+    const uint64_t *entry = jfr_pools_find(pools, class, key, TABLE_DETAILS);
+    if (entry)
+        jfr_pools_object_at(pools, class, (uint32_t)*entry, details);
+    return entry != NULL;
+}
+
 static uint32_t convert_thread(struct jfr_pools *pools, const struct jfr_object *object,
                                uint64_t key)
 {
-    (void)key;
     int64_t java_id = (int64_t)jfr_integer(object, FIELD_JAVA_THREAD_ID);
     struct thread thread = {
         .name = jfr_string(pools, object, FIELD_JAVA_NAME),
-        .command = jfr_string(pools, object, FIELD_COMMAND),
-        .pid = jfr_integer(object, FIELD_PROCESS_ID),
         .tid = jfr_integer(object, FIELD_OS_THREAD_ID),
         .java_id = java_id > 0 ? java_id : 0,
     };
     if (thread.name == 0)
         thread.name = jfr_string(pools, object, FIELD_OS_NAME);
+    struct jfr_object process;
+    if (find_details(pools, pools->process_class, key, &process)) {
+        thread.command = jfr_string(pools, &process, FIELD_COMMAND);
+        thread.pid = jfr_integer(&process, FIELD_PROCESS_ID);
+    }
     return profile_intern_thread(pools->profile, &thread);
 }
 
@@ -52,18 +66,6 @@ static uint32_t convert_module(struct jfr_pools *pools, const struct jfr_object 
         .build_id = jfr_string(pools, object, FIELD_BUILD_ID),
     };
     return profile_intern_module(pools->profile, &module);
-}
-
-/* Only our own recordings have these, and not after `jfr scrub`. */
-static bool find_details(struct jfr_pools *pools, uint64_t method_key, struct jfr_object *details)
-{
-    if (!pools->function_class || pools->function_class->pool.count == 0)
-        return false;
-    const uint64_t *entry =
-        jfr_pools_find(pools, pools->function_class, method_key, TABLE_FUNCTIONS);
-    if (entry)
-        jfr_pools_object_at(pools, pools->function_class, (uint32_t)*entry, details);
-    return entry != NULL;
 }
 
 static void describe_our_function(struct jfr_pools *pools, const struct jfr_object *details,
@@ -113,7 +115,7 @@ static uint32_t convert_method(struct jfr_pools *pools, const struct jfr_object 
 {
     struct function function = {.name = jfr_string(pools, method, FIELD_NAME)};
     struct jfr_object details;
-    if (find_details(pools, key, &details))
+    if (find_details(pools, pools->function_class, key, &details))
         describe_our_function(pools, &details, &function);
     else
         describe_foreign_function(pools, method, &function);
@@ -139,7 +141,7 @@ frame_id jfr_frame(struct jfr_pools *pools, const struct jfr_object *object)
 
     struct jfr_object details;
     struct text type = text_of("");
-    if (find_details(pools, jfr_integer(object, FIELD_METHOD), &details))
+    if (find_details(pools, pools->function_class, jfr_integer(object, FIELD_METHOD), &details))
         type = jfr_text(pools, &details, FIELD_FRAME_TYPE);
     if (type.length == 0)
         type = jfr_text(pools, object, FIELD_TYPE);

@@ -17,6 +17,7 @@ bool jfr_pools_read_metadata(struct jfr_pools *pools, struct cursor fields)
         return false;
     }
     pools->function_class = jfr_class_named(&pools->metadata, JFR_FUNCTION_CLASS);
+    pools->process_class = jfr_class_named(&pools->metadata, JFR_PROCESS_CLASS);
     pools->string_class = jfr_class_named(&pools->metadata, "java.lang.String");
     return true;
 }

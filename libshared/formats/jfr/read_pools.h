@@ -26,6 +26,7 @@ struct jfr_pools {
     uint64_t miss_count;
 
     struct jfr_class *function_class;
+    struct jfr_class *process_class;
     struct jfr_class *string_class;
     struct buffer scratch;
 };

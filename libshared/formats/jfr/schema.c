@@ -9,6 +9,11 @@ static const struct jfr_field_spec THREAD[] = {
     {"osThreadId", "OS Thread Id", JFR_LONG},
     {"javaName", "Java Thread Name", JFR_STRING},
     {"javaThreadId", "Java Thread Id", JFR_LONG},
+    {0},
+};
+
+/* Under the key of each of its threads. */
+static const struct jfr_field_spec PROCESS[] = {
     {"processId", "Process Id", JFR_LONG},
     {"command", "Process Name", JFR_SYMBOL},
     {0},
@@ -133,6 +138,7 @@ const struct jfr_class_spec JFR_FIXED_CLASSES[] = {
     {JFR_THREAD_STATE, "jdk.types.ThreadState", "Thread State", THREAD_STATE, .is_simple = true},
     {JFR_FUNCTION, JFR_FUNCTION_CLASS, "Function", FUNCTION},
     {JFR_MODULE, "prof.types.Module", "Executable or Library", MODULE},
+    {JFR_PROCESS, JFR_PROCESS_CLASS, "Process", PROCESS},
 
     {JFR_LABEL, "jdk.jfr.Label", NULL, VALUE, ANNOTATION},
     {JFR_CATEGORY, "jdk.jfr.Category", NULL, VALUES, ANNOTATION},

@@ -1,7 +1,7 @@
 /*
  * The classes that we write. Several readers, jfrconv among them, ignore the metadata and expect
- * async-profiler's fields in async-profiler's order, so those classes must not change. They allow
- * numbers after a thread's fields, and pools and events of their own kind.
+ * async-profiler's fields in async-profiler's order, so those classes must not change. What we add
+ * goes into pools and events of its own.
  */
 #pragma once
 
@@ -20,6 +20,7 @@ enum jfr_class_id {
     JFR_THREAD_STATE,
     JFR_FUNCTION,
     JFR_MODULE,
+    JFR_PROCESS,
     JFR_POOLS_END,
 
     JFR_STACK_FRAME = JFR_POOLS_END,

@@ -175,7 +175,13 @@ static string_id shown_class(struct profile *profile, const struct function *fun
     if (function->language == LANGUAGE_JAVA || has_true_type)
         return function->class_name;
     struct text path = profile_text(profile, profile_module(profile, function->module)->path);
-    return profile_intern_text(profile, text_after_last(path, '/'));
+    struct text file = text_after_last(path, '/');
+    /* "[vdso]" would be taken for an array. */
+    if (text_starts_with(file, "[")) {
+        file = text_after_last(file, '[');
+        file = text_split(&file, ']');
+    }
+    return profile_intern_text(profile, file);
 }
 
 static void define_method(struct jfr_constants *constants, uint32_t key)
@@ -296,6 +302,8 @@ uint64_t jfr_thread_key(struct jfr_constants *constants, thread_id id)
         else
             buffer_append_byte(out, JFR_STRING_NULL);
         jfr_put_number(out, thread->java_id);
+
+        out = define(constants, JFR_PROCESS, id, *key);
         jfr_put_number(out, thread->pid);
         jfr_put_number(out, jfr_symbol_key(constants, thread->command));
     }

@@ -38,7 +38,10 @@ struct jfr_writer {
     int64_t latest_ns;
 };
 
-/* Chunks follow each other in time without a gap, since readers add up their durations. */
+/*
+ * Chunks follow each other in time without a gap, since readers add up their durations. None is
+ * without duration, since Mission Control drops a chunk that starts when another did.
+ */
 static struct jfr_header header_after(const struct jfr_header *previous)
 {
     int64_t start_ns = (int64_t)((uint64_t)previous->start_ns + (uint64_t)previous->duration_ns);
@@ -46,6 +49,7 @@ static struct jfr_header header_after(const struct jfr_header *previous)
         .major = 2,
         .minor = 1,
         .start_ns = start_ns,
+        .duration_ns = 1,
         .start_ticks = start_ns,
         .ticks_per_second = NS_PER_SECOND,
         .flags = JFR_FLAG_COMPRESSED_INTEGERS,
@@ -59,6 +63,15 @@ static void put_metadata(struct jfr_writer *writer, struct buffer *segment)
     jfr_write_metadata(segment, writer->profile, events->classes, events->class_count,
                        writer->header.start_ns, writer->segment_count > 0);
     events->classes_changed = false;
+}
+
+static void put_checkpoint(struct jfr_writer *writer, struct buffer *segment)
+{
+    struct jfr_header *header = &writer->header;
+    uint64_t offset = header->size + segment->length;
+    jfr_write_checkpoint(writer->constants, segment, header->start_ns,
+                         (int64_t)(header->last_checkpoint - offset));
+    header->last_checkpoint = offset;
 }
 
 static void begin_chunk(struct jfr_writer *writer, struct buffer *segment)
@@ -100,7 +113,8 @@ static void write_opening_chunk(struct jfr_writer *writer)
     int64_t start_ns = writer->profile->facts.start_ns;
     if (start_ns == 0 && writer->earliest_ns <= writer->latest_ns)
         start_ns = writer->earliest_ns;
-    writer->header = header_after(&(struct jfr_header){.start_ns = start_ns});
+    writer->header =
+        header_after(&(struct jfr_header){.start_ns = start_ns > 0 ? start_ns - 1 : 0});
 
     AUTO_BUFFER segment = {0};
     begin_chunk(writer, &segment);
@@ -133,14 +147,12 @@ static struct error *write_segment(struct jfr_writer *writer, bool is_last)
     } else if (writer->events.classes_changed) {
         put_metadata(writer, &segment);
     }
-    if (jfr_constants_pending(writer->constants) > 0) {
-        uint64_t offset = header->size + segment.length;
-        jfr_write_checkpoint(writer->constants, &segment, header->start_ns,
-                             (int64_t)(header->last_checkpoint - offset));
-        header->last_checkpoint = offset;
-    }
+    if (jfr_constants_pending(writer->constants) > 0)
+        put_checkpoint(writer, &segment);
     buffer_append_text(&segment, buffer_text(&writer->records));
     writer->records.length = 0;
+    /* An empty one, since `jfr scrub` loses the constants of events after a chunk's last. */
+    put_checkpoint(writer, &segment);
 
     extend_duration(header, writer->latest_ns);
     extend_duration(header, writer->profile->facts.end_ns);

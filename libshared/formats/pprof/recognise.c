@@ -61,7 +61,9 @@ const char *pprof_legacy_format(struct text head)
         {"heap profile: ", "a legacy text heap profile, from gperftools or Go's debug=1"},
         {"goroutine profile: total ", "a legacy text goroutine profile, from Go's debug=1"},
         {"threadcreate profile: total ", "a legacy text thread profile, from Go's debug=1"},
-        {"--- contention:", "a legacy text contention profile"},
+        {"--- threadz ", "a legacy text thread profile"},
+        {"--- heapz ", "a legacy text heap profile"},
+        {"--- contention", "a legacy text contention profile"},
         {"--- mutex:", "a legacy text mutex profile"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(TEXT_FORMATS); i++)
