@@ -38,9 +38,9 @@ test("the table of methods counts a recursive sample once", async () => {
             "65 65 hash",
             "70 30 walk",
             "5 5 open",
-            "30 0 load",
             "100 0 main",
             "60 0 visit",
+            "30 0 load",
         ]);
     }
 });

@@ -1,9 +1,8 @@
 /** The tree as an outline, with the heaviest branch first. */
 
 import { cell, columnsFor } from "prof/columns.js";
-import { swatch } from "prof/describe.js";
+import { rowLabel } from "prof/describe.js";
 import { byId, create, span } from "prof/dom.js";
-import { KINDS } from "prof/kinds.js";
 import { RowList } from "prof/row-list.js";
 
 /** @typedef {import("prof/scene.js").Scene} Scene */
@@ -124,7 +123,7 @@ export class CallTree {
             total: (measure) => tree.total(node, tree.stacks.measures[measure]),
             self: (measure) => tree.self(node, tree.stacks.measures[measure]),
         };
-        const label = swatch(KINDS[tree.kinds(node)[0][0]].className, names[node.name]);
+        const label = rowLabel(tree.kinds(node)[0][0], names[node.name]);
         label.classList.toggle("found", search?.matches(node) ?? false);
         const name = cell("name", span("twisty"), label);
         name.title = names[node.name];

@@ -59,6 +59,17 @@ export function swatch(className, label) {
 }
 
 /**
+ * A name in a table. Its package is faint, and is the first to give way when room is short.
+ * @param {number} kind
+ * @param {string} name
+ */
+export function rowLabel(kind, name) {
+    const [prefix] = name.match(/^[^ (]*\/(?=[^\d])/) ?? [""];
+    const parts = [span("package", prefix), span("", name.slice(prefix.length))];
+    return span("keyed", span(`swatch ${KINDS[kind].className}`), ...parts);
+}
+
+/**
  * @param {Scene} scene
  * @param {TreeNode} node
  */

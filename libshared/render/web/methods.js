@@ -1,11 +1,10 @@
 /** The sortable table of methods, and the callers and callees of the chosen one. */
 
 import { cell, columnsFor } from "prof/columns.js";
-import { swatch } from "prof/describe.js";
+import { rowLabel } from "prof/describe.js";
 import { byId, create, span } from "prof/dom.js";
-import { shorterForms } from "prof/labels.js";
 import { allMethods, calleesOf, callersOf } from "prof/method-costs.js";
-import { GROUP_KIND, KINDS } from "prof/kinds.js";
+import { GROUP_KIND } from "prof/kinds.js";
 import { RowList } from "prof/row-list.js";
 
 /** @typedef {import("prof/method-costs.js").MethodCosts} MethodCosts */
@@ -81,11 +80,17 @@ export class MethodTable {
         const methods = this.#methods.filter(
             ({ name, kind }) => kind !== GROUP_KIND && scene.search?.nameMatches[name] !== 0,
         );
-        const column = columnsFor(scene).find(({ id }) => id === this.#sort.replace("-", ""));
-        methods.sort(
-            (one, other) =>
-                (column ? column.value(other) - column.value(one) : 0) || one.name - other.name,
-        );
+        const columns = columnsFor(scene);
+        const column = columns.find(({ id }) => id === this.#sort.replace("-", ""));
+        // The list comes in the order of names, and sorting is stable.
+        if (column) {
+            const [total] = columns;
+            methods.sort(
+                (one, other) =>
+                    column.value(other) - column.value(one) ||
+                    total.value(other) - total.value(one),
+            );
+        }
         return this.#sort.startsWith("-") ? methods.reverse() : methods;
     }
 
@@ -120,8 +125,7 @@ export class MethodTable {
     #row(method, isMain) {
         const scene = /** @type {Scene} */ (this.#scene);
         const fullName = scene.names[method.name];
-        const [, , short = fullName] = shorterForms(fullName);
-        const name = cell("name", swatch(KINDS[method.kind].className, isMain ? fullName : short));
+        const name = cell("name", rowLabel(method.kind, fullName));
         name.title = fullName;
         const columns = columnsFor(scene).slice(0, isMain ? undefined : 1);
         const figures = columns.map((column) => column.cell(method));

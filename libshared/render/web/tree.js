@@ -67,8 +67,7 @@ export class Tree {
      */
     children(node) {
         if (!node.children) {
-            const byName = this.isReversed ? this.#callers(node) : this.#callees(node);
-            node.children = Array.from(byName.values()).sort((one, other) => one.name - other.name);
+            node.children = this.isReversed ? this.#callers(node) : this.#callees(node);
             for (const child of node.children) {
                 child.width = this.total(child, this.stacks.width);
             }
@@ -146,20 +145,27 @@ export class Tree {
     /** @param {TreeNode} node */
     #callees(node) {
         const { name, firstCallee, nextSibling } = this.stacks;
-        /** @type {Map<number, TreeNode>} */
-        const byName = new Map();
+        const callees = [];
         for (const stack of node.stacks) {
             for (let callee = firstCallee[stack]; callee !== ROOT; callee = nextSibling[callee]) {
-                const child = byName.get(name[callee]);
-                if (child) {
-                    child.stacks.push(callee);
-                } else {
-                    const stacks = [callee];
-                    byName.set(name[callee], new TreeNode(node, name[callee], stacks, stacks));
-                }
+                callees.push(callee);
             }
         }
-        return byName;
+        // They are in order already unless a frame is hidden, so this beats a map.
+        callees.sort((one, other) => name[one] - name[other]);
+
+        /** @type {TreeNode[]} */
+        const children = [];
+        for (const callee of callees) {
+            const last = children.at(-1);
+            if (last?.name === name[callee]) {
+                last.stacks.push(callee);
+            } else {
+                const stacks = [callee];
+                children.push(new TreeNode(node, name[callee], stacks, stacks));
+            }
+        }
+        return children;
     }
 
     /** @param {TreeNode} node */
@@ -181,7 +187,7 @@ export class Tree {
                 byName.set(name[next], new TreeNode(node, name[next], [next], [source]));
             }
         });
-        return byName;
+        return Array.from(byName.values()).sort((one, other) => one.name - other.name);
     }
 
     /**
