@@ -5,7 +5,7 @@
 
 /* The symbolizer's module for one of the profile's, found by its path and build-id. */
 struct symbol_module *late_symbols_module(struct symbolizer *symbolizer,
-                                          const struct profile *profile, module_id module);
+                                          const struct profile *profile, module_id id);
 
 /* As symbolizer_resolve(), but with a count of 0 if the address still has no symbol. */
 struct symbol_frames late_symbols_resolve(struct symbolizer *symbolizer,

@@ -25,11 +25,11 @@ END
 
 @test "direct callers are exact, and recursion reaches the root" {
     run prof-report -q -f collapsed --samples calls.pstats
-    root='<built-in method builtins.exec>;<module> (calls.py)'
-    assert_line "$root;light (calls.py);work (calls.py) 10"
-    assert_line "$root;heavy (calls.py);work (calls.py) 30"
-    assert_line "$root;even (calls.py);odd (calls.py) 50"
-    assert_line "$root;even (calls.py);odd (calls.py);even (calls.py) 50"
+    top='<built-in method builtins.exec>;<module> (calls.py)'
+    assert_line "$top;light (calls.py);work (calls.py) 10"
+    assert_line "$top;heavy (calls.py);work (calls.py) 30"
+    assert_line "$top;even (calls.py);odd (calls.py) 50"
+    assert_line "$top;even (calls.py);odd (calls.py);even (calls.py) 50"
     refute_output --partial '[incomplete]'
 }
 

@@ -244,6 +244,43 @@ static void an_unfinished_chunk_gives_its_events_and_leaves_the_next_chunk_whole
     assert_has(read.messages, "1 events lost their stacks");
 }
 
+static void a_cut_checkpoint_gives_the_stacks_that_are_whole(void **state)
+{
+    (void)state;
+    struct chunk chunk;
+    begin_chunk(&chunk, "jdk.ExecutionSample", SAMPLE);
+    put_sample(&chunk, 1);
+    put_sample(&chunk, 2);
+    begin_checkpoint(&chunk, 3);
+    PUT(&chunk, JFR_STACK_TRACE, 2, 1, false, 1, 1, 0, 0, 0, 2, false, 2, 1, 0, 0, 0, 2, 0, 0, 0);
+    PUT(&chunk, JFR_METHOD, 2, 1, 0, 1, 0, 0, false, 2, 0, 2, 0, 0, false);
+    PUT(&chunk, JFR_SYMBOL, 2, 1, JFR_STRING_UTF8, 1, 'f', 2, JFR_STRING_UTF8, 1, 'g');
+    end_record(&chunk);
+    chunk.header.size = chunk.bytes.length--;
+
+    AUTO_COLLECTED read = read_chunk(&chunk);
+    assert_string_equal(read.stacks, "f 1 1\n 1 1\n");
+    assert_has(read.messages, "cut short");
+}
+
+static void samples_that_the_jdk_lost_count_as_dropped(void **state)
+{
+    (void)state;
+    static const struct jfr_field_spec LOST[] = {
+        {"startTime", NULL, JFR_LONG},
+        {"lostSamples", NULL, JFR_INT},
+        {0},
+    };
+    struct chunk chunk;
+    begin_chunk(&chunk, "jdk.CPUTimeSamplesLost", LOST);
+    define_stack(&chunk, 1, "f");
+    put_sample(&chunk, 3);
+    put_sample(&chunk, 4);
+
+    AUTO_COLLECTED read = read_chunk(&chunk);
+    assert_int_equal(read.facts.dropped_samples, 7);
+}
+
 static void bytes_between_chunks_are_skipped(void **state)
 {
     (void)state;
@@ -319,6 +356,8 @@ int main(void)
         cmocka_unit_test(a_batch_of_wall_samples_is_spread_over_its_span),
         cmocka_unit_test(events_before_one_of_size_zero_keep_their_stacks),
         cmocka_unit_test(an_unfinished_chunk_gives_its_events_and_leaves_the_next_chunk_whole),
+        cmocka_unit_test(a_cut_checkpoint_gives_the_stacks_that_are_whole),
+        cmocka_unit_test(samples_that_the_jdk_lost_count_as_dropped),
         cmocka_unit_test(bytes_between_chunks_are_skipped),
         cmocka_unit_test(what_is_past_a_limit_is_refused),
         cmocka_unit_test(formats_that_we_do_not_know_are_named),

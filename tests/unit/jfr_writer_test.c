@@ -310,7 +310,10 @@ static void a_file_cut_at_any_byte_gives_whole_events_and_a_warning(void **state
     release(&recording);
 }
 
-/* While `watched` is set, these two keep the file as a kill would leave it after each page. */
+/*
+ * While `watched` is set, stand-ins for write() and pwrite() copy the file as a kill would leave it
+ * after each page. The copies go to the folder MOMENTS, for the command tests to show to the JDK.
+ */
 static const char *watched;
 static int moment_count;
 
@@ -333,7 +336,11 @@ static size_t rest_of_page(off_t offset, size_t size)
     return watched && room < size ? room : size;
 }
 
-ssize_t write(int descriptor, const void *bytes, size_t size)
+ssize_t watched_write(int descriptor, const void *bytes, size_t size) __asm__("write");
+ssize_t watched_pwrite(int descriptor, const void *bytes, size_t size,
+                       off_t offset) __asm__("pwrite");
+
+ssize_t watched_write(int descriptor, const void *bytes, size_t size)
 {
     size = rest_of_page(lseek(descriptor, 0, SEEK_CUR), size);
     ssize_t written = syscall(SYS_write, descriptor, bytes, size);
@@ -342,7 +349,7 @@ ssize_t write(int descriptor, const void *bytes, size_t size)
     return written;
 }
 
-ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
+ssize_t watched_pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
 {
     for (size_t done = 0, piece; done < size; done += piece) {
         piece = rest_of_page(offset + (off_t)done, size - done);

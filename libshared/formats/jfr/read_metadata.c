@@ -68,6 +68,7 @@ static const struct {
     {"epochTimes", FIELD_EPOCH_TIMES},
     {"interval", FIELD_INTERVAL},
     {"cpuTime", FIELD_CPU_TIME},
+    {"lostSamples", FIELD_DROPPED_SAMPLES},
     {"recordedSamples", FIELD_RECORDED_SAMPLES},
     {"droppedSamples", FIELD_DROPPED_SAMPLES},
     {"incompleteSamples", FIELD_INCOMPLETE_SAMPLES},

@@ -79,6 +79,11 @@ static void describe_our_function(struct jfr_pools *pools, const struct jfr_obje
     function->unnamed_address = jfr_integer(details, FIELD_UNNAMED_ADDRESS);
 }
 
+static bool is_in_brackets(struct text name)
+{
+    return text_starts_with(name, "[") && text_ends_with(name, "]");
+}
+
 static void describe_foreign_function(struct jfr_pools *pools, const struct jfr_object *method,
                                       struct function *function)
 {
@@ -91,6 +96,8 @@ static void describe_foreign_function(struct jfr_pools *pools, const struct jfr_
         function->signature = signature;
     } else if (function->name == 0) {
         function->name = class_name;
+    } else if (class_name == 0 && is_in_brackets(profile_text(pools->profile, function->name))) {
+        function->language = LANGUAGE_MARKER;
     } else {
         bool is_kernel = text_equals(descriptor, KERNEL_DESCRIPTOR);
         function->language = is_kernel ? LANGUAGE_KERNEL : LANGUAGE_NATIVE;

@@ -9,6 +9,6 @@ thread_id jfr_thread(struct jfr_pools *pools, const struct jfr_object *event);
 string_id jfr_object_class(struct jfr_pools *pools, const struct jfr_object *event);
 
 /* For a jdk.types.StackFrame. A method that the chunk never defines is named "[unknown]". */
-frame_id jfr_frame(struct jfr_pools *pools, const struct jfr_object *frame);
+frame_id jfr_frame(struct jfr_pools *pools, const struct jfr_object *object);
 
 enum thread_state jfr_state_named(struct text name);

@@ -18,6 +18,7 @@ bool jfr_is_setting(const struct jfr_class *class)
 {
     return text_ends_with(class->name, "jdk.ActiveSetting") ||
            text_ends_with(class->name, "jdk.JVMInformation") ||
+           text_equals(class->name, "jdk.CPUTimeSamplesLost") ||
            text_equals(class->name, JFR_RECORDING_CLASS);
 }
 
@@ -141,6 +142,8 @@ struct error *jfr_settings_read(struct jfr_settings *settings, struct jfr_pools 
         return read_facts(settings, pools, event);
     if (event->class->named[FIELD_VALUE])
         read_setting(settings, pools, event);
+    else if (event->class->named[FIELD_DROPPED_SAMPLES])
+        facts->dropped_samples += (uint32_t)jfr_integer(event, FIELD_DROPPED_SAMPLES);
     else if (facts->command_line == 0)
         facts->command_line = jfr_string(pools, event, FIELD_COMMAND_LINE);
     return NULL;

@@ -85,6 +85,15 @@ static struct error *read_checkpoints(struct jfr_reader *reader)
     return error;
 }
 
+/* async-profiler's constants are all in one last record, and its start is worth having. */
+static void read_cut_checkpoint(struct jfr_reader *reader)
+{
+    struct cursor fields = jfr_cursor_at(reader->pools.chunk, reader->layout.end);
+    size_t available = cursor_remaining(&fields);
+    if (jfr_take_number(&fields) > available && jfr_take_number(&fields) == JFR_RECORD_CHECKPOINT)
+        error_destroy(jfr_pools_add_checkpoint(&reader->pools, fields));
+}
+
 /* Looks for the chunk's true end, and leaves `pools.chunk` at that. */
 static void find_records(struct jfr_reader *reader, size_t start)
 {
@@ -150,6 +159,7 @@ static struct error *read_events(struct jfr_reader *reader, size_t start)
 {
     struct text whole = {reader->pools.chunk.data, reader->layout.end};
     struct cursor records = jfr_cursor_at(whole, start);
+    read_cut_checkpoint(reader);
     struct error *error = jfr_read_stacks(&reader->pools);
     if (!error)
         error = jfr_survey_events(&reader->events, records);

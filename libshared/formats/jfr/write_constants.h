@@ -17,7 +17,7 @@ void jfr_constants_start_chunk(struct jfr_constants *constants);
 
 uint64_t jfr_symbol_key(struct jfr_constants *constants, string_id string);
 uint64_t jfr_object_class_key(struct jfr_constants *constants, string_id class_name);
-uint64_t jfr_thread_key(struct jfr_constants *constants, thread_id thread);
+uint64_t jfr_thread_key(struct jfr_constants *constants, thread_id id);
 uint64_t jfr_stack_key(struct jfr_constants *constants, stack_id stack);
 uint64_t jfr_state_key(enum thread_state state, bool is_cpu_sample);
 

@@ -88,8 +88,7 @@ static struct place find_place(struct pprof_tables *tables, const uint64_t *loca
     struct text path = profile_text(tables->profile, module.path);
     return (struct place){
         .module = module.path ? profile_intern_module(tables->profile, &module) : 0,
-        .language =
-            text_starts_with(path, PPROF_KERNEL_MAPPING) ? LANGUAGE_KERNEL : LANGUAGE_NATIVE,
+        .language = text_starts_with(path, "[kernel") ? LANGUAGE_KERNEL : LANGUAGE_NATIVE,
         .address = location[LOCATION_ADDRESS],
         .mapping_start = mapping[MAPPING_START],
         .mapping_offset = mapping[MAPPING_OFFSET],
