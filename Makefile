@@ -62,7 +62,7 @@ $(BUILD)/lib/libprofagent.so: $(patsubst %.c,$(BUILD)/agent-obj/%.o,$(AGENT_SOUR
 
 # Tests
 
-.PHONY: check unit-tests sanitize manuals bench soak
+.PHONY: check workloads unit-tests sanitize manuals bench soak
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
@@ -73,26 +73,51 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(call objects_of,$(UNIT_SUPPORT))
 
 unit-tests: $(UNIT_TESTS)
 
+# Programs whose true profile is known. The Java ones run on any JDK from 8.
+JDK_HEADERS = $(dir $(realpath $(shell command -v javac)))../include
+JNI_FLAGS = -isystem $(JDK_HEADERS) -isystem $(JDK_HEADERS)/linux
+WORKLOAD_COMPILE = $(CC) -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -Wall -Wextra -Werror $(JNI_FLAGS)
+WORKLOAD_NAMES := $(basename $(notdir $(wildcard tests/workloads/native/*.c)))
+WORKLOAD_FILES := $(filter-out lib%,$(WORKLOAD_NAMES)) $(addsuffix .so,$(filter lib%,$(WORKLOAD_NAMES)))
+
+workloads: $(addprefix $(BUILD)/workloads/,$(WORKLOAD_FILES) libsecond.so Workload.class)
+
+$(BUILD)/workloads/%.so: tests/workloads/native/%.c tests/workloads/native/workload.h
+	@mkdir -p $(@D)
+	$(WORKLOAD_COMPILE) -shared -fPIC -o $@ $<
+
+$(BUILD)/workloads/libsecond.so: tests/workloads/native/libplugin.c
+	@mkdir -p $(@D)
+	$(WORKLOAD_COMPILE) -shared -fPIC -DPLUGIN_WORK=second_work -o $@ $<
+
+$(BUILD)/workloads/%: tests/workloads/native/%.c tests/workloads/native/workload.h
+	@mkdir -p $(@D)
+	$(WORKLOAD_COMPILE) -pthread -o $@ $<
+
+$(BUILD)/workloads/Workload.class: $(wildcard tests/workloads/java/*.java)
+	@mkdir -p $(@D)
+	javac -source 8 -target 8 -Xlint:-options -XDignore.symbol.file -d $(@D) $^
+
 export BUILD
 
-check: all unit-tests
+check: all unit-tests workloads
 	tests/run $(TESTS)
 
 # The browser tests are left out: the command tests already run the C code that writes pages.
 sanitize: export ASAN_OPTIONS := exitcode=99
 sanitize: export UBSAN_OPTIONS := exitcode=99:print_stacktrace=1
 sanitize:
-	$(MAKE) check TESTS='$(or $(TESTS),unit cli)' BUILD=$(BUILD)/sanitize \
+	$(MAKE) check TESTS='$(or $(TESTS),unit cli)' JDKS= BUILD=$(BUILD)/sanitize \
 	    SANITIZERS='-fsanitize=address,undefined -fno-sanitize-recover=all'
 
 # Rewrites man/ and completions/ from the tools' option tables.
 manuals: all
 	man/update
 
-bench: all
+bench: all workloads
 	tests/bench/run
 
-soak: all
+soak: all workloads
 	tests/soak
 
 # Fuzzes the readers for FUZZ_SECONDS, starting from the files in the folders FUZZ_SEEDS.
@@ -136,8 +161,8 @@ lint-c: $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
 
 $(BUILD)/lint/%.tidy: %.c .clang-tidy
 	@mkdir -p $(@D)
-	@$(CC) $(SOURCE_FLAGS) $(LINT_FLAGS) -MM -MP -MT $@ -MF $@.d $<
-	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(LINT_FLAGS) -fno-caret-diagnostics
+	@$(CC) $(SOURCE_FLAGS) $(JNI_FLAGS) -MM -MP -MT $@ -MF $@.d $<
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(JNI_FLAGS) -fno-caret-diagnostics
 	@touch $@
 
 lint-shell:
@@ -156,7 +181,14 @@ format:
 
 # First steps
 
-.PHONY: setup
+.PHONY: setup demo
+
+# Profiles javac as it compiles the workloads.
+demo: all
+	@mkdir -p $(BUILD)/demo
+	$(BUILD)/bin/prof-record -F 1000 -o $(BUILD)/demo/javac.html -- \
+	    javac -XDignore.symbol.file -d $(BUILD)/demo/classes tests/workloads/java/*.java
+	@echo "Open file://$(abspath $(BUILD))/demo/javac.html in a browser."
 
 # Make updates an included file before anything else and then starts again, so the goals after
 # `setup` see what it installed, even with -j.

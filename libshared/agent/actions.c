@@ -22,13 +22,6 @@ struct guarded_signal {
     struct sigaction slots[ACTION_SLOTS];
 };
 
-struct kernel_action {
-    void *handler;
-    unsigned long flags;
-    void *restorer;
-    uint64_t mask;
-};
-
 static struct guarded_signal guarded[] = {
     {.number = SIGSEGV}, {.number = SIGBUS}, {.number = SAMPLE_SIGNAL}};
 #define GUARDED_COUNT (sizeof(guarded) / sizeof(guarded[0]))

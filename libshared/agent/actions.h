@@ -7,9 +7,18 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Programs and profilers use SIGPROF, and the kernel's perf events offer only this one safely. */
 #define SAMPLE_SIGNAL SIGTRAP
+
+/* As the system call takes it. */
+struct kernel_action {
+    void *handler;
+    unsigned long flags;
+    void *restorer;
+    uint64_t mask;
+};
 
 void actions_take_over(void);
 

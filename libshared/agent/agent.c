@@ -33,6 +33,20 @@ void agent_note(enum wire_note note)
     atomic_fetch_or(&agent.shared->notes, note);
 }
 
+void agent_retire(enum wire_note reason)
+{
+    if (agent.shared)
+        agent_note(reason);
+    agent.has_stopped = true;
+    threads_silence_all();
+    clock_stop_shared();
+    agent.pid = 0;
+    /* A program that this one runs must not try to join either. */
+    char *value = getenv(WIRE_INVITATION_VARIABLE);
+    if (value)
+        value[0] = '\0';
+}
+
 static bool join(enum wire_arrival arrival)
 {
     agent.shared = wire_join(&invitation, arrival);
@@ -44,6 +58,8 @@ static bool join(enum wire_arrival arrival)
 /* Lanes, rings and timers are not inherited, so the child is a new process to the collector. */
 static void start_in_child(void)
 {
+    if (agent.pid == 0)
+        return;
     int saved_errno = errno;
     agent.pid = system_process_id();
     agent.shared = NULL;

@@ -9,7 +9,7 @@
 #define INTERPOSED __attribute__((visibility("default")))
 
 struct agent {
-    int pid;
+    int pid;                    /* 0 before the start, and after retiring */
     struct wire_header *shared; /* NULL when this process is not being recorded */
     struct wire_settings settings;
     _Atomic bool has_stopped;
@@ -26,3 +26,6 @@ bool agent_is_in_own_process(void);
 bool agent_is_recording(void);
 
 void agent_note(enum wire_note note);
+
+/* Stops every clock now, and makes no further system call, in this process or its descendants. */
+void agent_retire(enum wire_note reason);

@@ -167,6 +167,13 @@ void clock_stop(struct thread_clock *clock)
     delete_timer(clock);
 }
 
+void clock_silence(struct thread_clock *clock)
+{
+    clock->is_running = false;
+    perf_clock_disable(&clock->perf);
+    delete_timer(clock);
+}
+
 void clock_stop_shared(void)
 {
     clock_stop(&process_clock);

@@ -40,6 +40,8 @@ void clock_stop_shared(void);
 /* Undoes both. */
 void clock_resume(struct thread_clock *clock);
 void clock_forget_after_fork(struct thread_clock *clock);
+/* Ends the signals of another thread's clock, and leaves what its handler may be reading. */
+void clock_silence(struct thread_clock *clock);
 
 enum clock_signal clock_identify(const siginfo_t *info);
 

@@ -75,11 +75,16 @@ void perf_clock_forget_after_fork(struct perf_clock *clock)
     *clock = (struct perf_clock){0};
 }
 
+void perf_clock_disable(const struct perf_clock *clock)
+{
+    if (perf_clock_is_intact(clock))
+        system_call(SYS_ioctl, clock->descriptor, PERF_EVENT_IOC_DISABLE, 0, 0);
+}
+
 void perf_clock_close(struct perf_clock *clock)
 {
     /* A child may hold a copy of the descriptor, which would keep the event alive. */
-    if (perf_clock_is_intact(clock))
-        system_call(SYS_ioctl, clock->descriptor, PERF_EVENT_IOC_DISABLE, 0, 0);
+    perf_clock_disable(clock);
     struct perf_event_mmap_page *ring = clock->ring;
     perf_clock_forget_after_fork(clock);
     if (ring)

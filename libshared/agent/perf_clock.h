@@ -21,6 +21,7 @@ enum perf_opening {
 
 /* Descriptors are the program's to use. We take a small share, half of it for proven threads. */
 enum perf_opening perf_clock_open(struct perf_clock *clock, int64_t period_ns, bool is_proven_busy);
+void perf_clock_disable(const struct perf_clock *clock);
 void perf_clock_close(struct perf_clock *clock);
 void perf_clock_forget_after_fork(struct perf_clock *clock);
 

@@ -1,11 +1,14 @@
 #include "agent/stack.h"
 
+#include <sys/auxv.h>
+
 #include "agent/agent.h"
 #include "agent/java.h"
 #include "unwind/instruction.h"
 
 /* Runs of native frames that are walked but not shown add nothing to the depth. */
 #define MAX_HIDDEN_FRAMES 4096
+#define ENTRY_POINT_SIZE 64
 
 /* Signal handlers and coroutines have stacks anywhere, and a bad read does no harm. */
 static const struct memory_view ANY_STACK = {.start = 1 << 16, .end = 1ULL << 47};
@@ -37,6 +40,15 @@ static enum unwind_result follow_frame_pointer(struct lane *lane, struct registe
     return UNWIND_STEPPED;
 }
 
+/* The dynamic linker's has no rule, and nor has that of an old program. */
+static bool is_entry_point(const struct module *module, const struct registers *registers)
+{
+    if (!module || registers->interrupted)
+        return false;
+    return module->is_dynamic_linker ||
+           registers->value[REGISTER_PC] - getauxval(AT_ENTRY) < ENTRY_POINT_SIZE;
+}
+
 static enum unwind_result step_native(struct lane *lane, const struct module *module,
                                       struct registers *registers)
 {
@@ -50,8 +62,7 @@ static enum unwind_result step_native(struct lane *lane, const struct module *mo
                : UNWIND_NO_RULE;
     if (result != UNWIND_NO_RULE)
         return result;
-    /* The dynamic linker's entry point, which runs the constructors, has no rule. */
-    if (module && module->is_dynamic_linker && !registers->interrupted)
+    if (is_entry_point(module, registers))
         return UNWIND_ROOT;
     if (registers->interrupted && unwind_by_emulation(&lane->emulator, registers) == UNWIND_STEPPED)
         return UNWIND_STEPPED;

@@ -128,18 +128,35 @@ void threads_enter(struct thread *thread)
     thread->blocks_sample_signal |= threads_mask_sample_signal(SIG_UNBLOCK);
 }
 
+static void visit_all(void (*visit)(struct thread *))
+{
+    for (size_t group = 0; group < MAX_THREADS / SLOTS_PER_WORD && slot_groups[group]; group++) {
+        for (uint64_t used = used_slots[group]; used; used &= used - 1)
+            visit(&slot_groups[group][__builtin_ctzll(used)].thread);
+    }
+}
+
+static void forget_after_fork(struct thread *thread)
+{
+    clock_forget_after_fork(&thread->clock);
+    if (thread == threads_current())
+        thread->tid = system_thread_id();
+    else
+        threads_release(thread);
+}
+
 struct thread *threads_keep_only_current(void)
 {
-    struct thread *current = threads_current();
-    for (size_t group = 0; group < MAX_THREADS / SLOTS_PER_WORD && slot_groups[group]; group++) {
-        for (uint64_t used = used_slots[group]; used; used &= used - 1) {
-            struct thread *thread = &slot_groups[group][__builtin_ctzll(used)].thread;
-            clock_forget_after_fork(&thread->clock);
-            if (thread != current)
-                threads_release(thread);
-        }
-    }
-    if (current)
-        current->tid = system_thread_id();
-    return current;
+    visit_all(forget_after_fork);
+    return threads_current();
+}
+
+static void silence(struct thread *thread)
+{
+    clock_silence(&thread->clock);
+}
+
+void threads_silence_all(void)
+{
+    visit_all(silence);
 }

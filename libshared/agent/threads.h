@@ -30,6 +30,9 @@ struct thread *threads_current(void);
 /* In the child of a fork: releases the threads that stayed behind, and the caller's clock. */
 struct thread *threads_keep_only_current(void);
 
+/* Stops the clocks of all threads, from any one of them. */
+void threads_silence_all(void);
+
 /* Where our handler runs, so that it needs no room on the thread's own stack. */
 stack_t threads_signal_stack(const struct thread *thread);
 

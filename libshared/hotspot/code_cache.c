@@ -1,5 +1,7 @@
 #include "hotspot/code_cache.h"
 
+#include <string.h>
+
 #include "sys/peek.h"
 
 #define FREE_SEGMENT 255
@@ -75,23 +77,23 @@ bool blob_is_live(const struct jvm *jvm, uintptr_t blob)
     return peek_u8(blob - jvm->code.block_size + jvm->code.block_used) == 1;
 }
 
-bool blob_name_starts_with(const struct jvm *jvm, uintptr_t blob, const char *prefix)
+static size_t blob_name(const struct jvm *jvm, uintptr_t blob, char name[BLOB_NAME_CAPACITY])
 {
-    uintptr_t name = peek_u64(blob + jvm->blob.name);
-    for (; *prefix; prefix++, name++) {
-        if (peek_u8(name) != (uint8_t)*prefix)
-            return false;
-    }
-    return true;
+    return peek_string(name, BLOB_NAME_CAPACITY, peek_u64(blob + jvm->blob.name));
+}
+
+bool blob_name_contains(const struct jvm *jvm, uintptr_t blob, const char *part)
+{
+    char name[BLOB_NAME_CAPACITY];
+    blob_name(jvm, blob, name);
+    return strstr(name, part) != NULL;
 }
 
 bool blob_is_method(const struct jvm *jvm, uintptr_t blob)
 {
-    /* "nmethod_entry_barrier" is a stub. */
-    uintptr_t name = peek_u64(blob + jvm->blob.name);
-    if (blob_name_starts_with(jvm, blob, "nmethod"))
-        return peek_u8(name + sizeof("nmethod") - 1) == '\0';
-    return blob_name_starts_with(jvm, blob, "native nmethod");
+    char name[BLOB_NAME_CAPACITY];
+    blob_name(jvm, blob, name);
+    return strcmp(name, "nmethod") == 0 || strcmp(name, "native nmethod") == 0;
 }
 
 bool blob_contains(const struct jvm *jvm, uintptr_t blob, uintptr_t pc)

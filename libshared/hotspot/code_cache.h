@@ -4,6 +4,7 @@
 #include "hotspot/jvm.h"
 
 #define CODE_MAX_HEAPS 4
+#define BLOB_NAME_CAPACITY 96
 
 struct code_heap {
     uintptr_t low;
@@ -36,7 +37,7 @@ uintptr_t code_cache_find_blob(const struct code_cache *cache, uintptr_t pc);
 
 bool blob_is_live(const struct jvm *jvm, uintptr_t blob);
 bool blob_is_method(const struct jvm *jvm, uintptr_t blob);
-bool blob_name_starts_with(const struct jvm *jvm, uintptr_t blob, const char *prefix);
+bool blob_name_contains(const struct jvm *jvm, uintptr_t blob, const char *part);
 bool blob_contains(const struct jvm *jvm, uintptr_t blob, uintptr_t pc);
 uintptr_t blob_code_begin(const struct jvm *jvm, uintptr_t blob);
 

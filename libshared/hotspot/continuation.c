@@ -20,6 +20,18 @@ bool continuation_is_barrier(const struct java_walker *walker, uintptr_t pc)
            (peek_u32(pc) & 0xffffff) == LOAD_SP_FROM_THREAD;
 }
 
+uintptr_t continuation_barrier_in(const struct java_walker *walker, uintptr_t blob)
+{
+    if (!blob_name_contains(walker->jvm, blob, "(continuation"))
+        return 0;
+    for (uintptr_t pc = blob_code_begin(walker->jvm, blob); blob_contains(walker->jvm, blob, pc);
+         pc++) {
+        if (continuation_is_barrier(walker, pc))
+            return pc;
+    }
+    return 0;
+}
+
 static int32_t chunk_number(struct java_walker *walker, uintptr_t chunk, enum heap_field field)
 {
     uintptr_t address = heap_field_address(&walker->heap, chunk, field);
@@ -88,6 +100,24 @@ static bool push_entry_frame(struct wire_writer *writer)
     return wire_push(writer, wire_java_frame(WIRE_FRAME_JAVA_NATIVE, id, 0, 0));
 }
 
+/*
+ * Late in a yield, the frames that called it are both on the stack and in the heap. No other
+ * frozen frame is at the call of a native method, since a thread cannot yield across one.
+ */
+static void drop_refrozen_frames(struct java_walker *walker, uint32_t thawed_end)
+{
+    struct wire_writer *writer = walker->writer;
+    uint32_t first = walker->run_start + 1;
+    if (first >= thawed_end || wire_frame_kind(writer->frames[first - 1]) != WIRE_FRAME_JAVA_NATIVE)
+        return;
+    uint32_t count = thawed_end - first;
+    uint32_t frozen_count = writer->depth - thawed_end;
+    if (frozen_count < count || writer->frames[first] != writer->frames[thawed_end])
+        return;
+    memmove(writer->frames + first, writer->frames + thawed_end, frozen_count * sizeof(uint64_t));
+    writer->depth -= count;
+}
+
 bool continuation_walk(struct java_walker *walker, struct frame *frame)
 {
     struct heap *heap = &walker->heap;
@@ -96,14 +126,16 @@ bool continuation_walk(struct java_walker *walker, struct frame *frame)
         heap_thread_object(heap, walker->thread + walker->jvm->thread.virtual_thread);
     uintptr_t continuation = heap_reference(heap, thread, FIELD_VIRTUAL_THREAD_CONTINUATION);
     uintptr_t chunk = heap_reference(heap, continuation, FIELD_CONTINUATION_TAIL);
-    if (!chunk || entry < frame->sp)
+    if (!heap_field_address(heap, continuation, FIELD_CONTINUATION_TAIL) || entry < frame->sp)
         return false;
 
+    uint32_t thawed_end = walker->writer->depth;
     for (int count = 0; chunk; count++) {
         if (count == MAX_CHUNKS || !walk_chunk(walker, chunk))
             return false;
         chunk = heap_reference(heap, chunk, FIELD_CHUNK_PARENT);
     }
+    drop_refrozen_frames(walker, thawed_end);
     *frame = frame_sized_caller((struct frame){.sp = entry}, ENTRY_SIZE + LINK_SIZE);
     return push_entry_frame(walker->writer);
 }

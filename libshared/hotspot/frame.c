@@ -4,8 +4,6 @@
 #include "sys/mix.h"
 #include "sys/peek.h"
 
-#define MAX_STUB_NAME 96
-
 struct registers frame_registers(struct frame frame)
 {
     struct registers registers = {0};
@@ -37,7 +35,7 @@ bool frame_push_interpreted(struct java_walker *walker, uintptr_t fp)
 /* Many routines share one blob; the JVM exports the entries of the important ones. */
 static uintptr_t stub_name(const struct jvm *jvm, uintptr_t blob, uintptr_t entry)
 {
-    if (entry && blob_name_starts_with(jvm, blob, "StubRoutines")) {
+    if (entry && blob_name_contains(jvm, blob, "StubRoutines")) {
         for (size_t i = 0; i < jvm->named_stub_count; i++) {
             if (peek_u64(jvm->named_stubs[i].variable) == entry)
                 return (uintptr_t)jvm->named_stubs[i].name;
@@ -48,7 +46,7 @@ static uintptr_t stub_name(const struct jvm *jvm, uintptr_t blob, uintptr_t entr
 
 bool frame_push_stub(struct java_walker *walker, uintptr_t blob, uintptr_t entry)
 {
-    char name[MAX_STUB_NAME];
+    char name[BLOB_NAME_CAPACITY];
     size_t length = peek_string(name, sizeof(name), stub_name(walker->jvm, blob, entry));
     uint64_t key = mix_bytes(WIRE_RECORD_STUB, name, length);
     uint16_t id;

@@ -55,30 +55,33 @@ static bool take_caller(const struct emulator *emulator, uintptr_t pc, uintptr_t
     return true;
 }
 
-/* The code jumps away, so the return address is where the convention of its target puts it. */
-static bool find_caller_at_jump(struct java_walker *walker, enum emulator_event event,
-                                bool passes_sender_sp, struct registers *caller)
+/* A jump that passes a call on leaves the return address on top of the stack. */
+static bool find_caller_on_top(struct java_walker *walker, struct registers *caller)
 {
     const struct emulator *emulator = walker->emulator;
     uintptr_t sp = value_of(emulator, REGISTER_SP);
-    if (!sp)
-        return false;
-
-    if (event == EMULATOR_JUMPED_TO_REGISTER) {
-        /* An exception handler gets the throwing pc in rdx, popped from the stack. */
-        uintptr_t thrower = value_of(emulator, REGISTER_RDX);
-        if (!value_of(emulator, REGISTER_PC) && code_cache_contains(&walker->code, thrower) &&
-            is_return_address(walker, thrower))
-            return take_caller(emulator, thrower, sp, caller);
-    }
-
     uintptr_t pc = emulator_read(emulator, sp);
-    if (!is_return_address(walker, pc))
+    return is_return_address(walker, pc) && take_caller(emulator, pc, sp + WORD, caller);
+}
+
+/* On the way to the interpreter the stack grows by the arguments, and r13 holds its old top. */
+static bool find_caller_of_adapter(struct java_walker *walker, struct registers *caller)
+{
+    uintptr_t sender_sp = value_of(walker->emulator, REGISTER_R13);
+    if (!find_caller_on_top(walker, caller))
         return false;
-    /* On the way to the interpreter the stack grows by the arguments, and r13 holds the old top. */
-    uintptr_t sender_sp = value_of(emulator, REGISTER_R13);
-    bool has_grown = passes_sender_sp && sender_sp - (sp + WORD) < MAX_ADAPTER_GROWTH;
-    return take_caller(emulator, pc, has_grown ? sender_sp : sp + WORD, caller);
+    if (sender_sp - caller->value[REGISTER_SP] < MAX_ADAPTER_GROWTH)
+        caller->value[REGISTER_SP] = sender_sp;
+    return true;
+}
+
+/* An exception handler is entered with its own frame on top, and the throwing pc in rdx. */
+static bool find_thrower(struct java_walker *walker, struct registers *caller)
+{
+    const struct emulator *emulator = walker->emulator;
+    uintptr_t pc = value_of(emulator, REGISTER_RDX);
+    return code_cache_find_blob(&walker->code, pc) &&
+           take_caller(emulator, pc, value_of(emulator, REGISTER_SP), caller);
 }
 
 static bool find_caller_at_return(struct java_walker *walker, struct registers *caller)
@@ -139,8 +142,7 @@ static bool run_method(struct java_walker *walker, uintptr_t nmethod, struct reg
             event == EMULATOR_JUMPED_TO_REGISTER || event == EMULATOR_JUMPED_THROUGH_MEMORY;
         if (is_indirect && frame_size > WORD)
             return find_caller_of_whole_frame(emulator, frame_size, caller);
-        if ((is_indirect || event == EMULATOR_JUMPED) &&
-            find_caller_at_jump(walker, EMULATOR_JUMPED, false, caller))
+        if ((is_indirect || event == EMULATOR_JUMPED) && find_caller_on_top(walker, caller))
             return true;
         if (!emulator_backtrack(emulator))
             break;
@@ -244,14 +246,32 @@ static bool has_left(struct java_walker *walker, enum emulator_event event, bool
     return !blob || blob_is_method(walker->jvm, blob);
 }
 
-static bool find_caller(struct java_walker *walker, enum emulator_event event,
-                        bool passes_sender_sp, struct registers *caller)
+/* `jump` is the address of the instruction that left, whose blob tells the convention. */
+static bool find_caller(struct java_walker *walker, enum emulator_event event, uintptr_t jump,
+                        struct registers *caller)
 {
+    const struct jvm *jvm = walker->jvm;
     if (event == EMULATOR_STUCK)
         return false;
     if (event == EMULATOR_RETURNED)
         return find_caller_at_return(walker, caller);
-    return find_caller_at_jump(walker, event, passes_sender_sp, caller);
+    if (event == EMULATOR_JUMPED)
+        return find_caller_on_top(walker, caller);
+
+    bool is_to_register = event == EMULATOR_JUMPED_TO_REGISTER;
+    if (code_cache_is_interpreter(&walker->code, jump))
+        return is_to_register ? find_thrower(walker, caller)
+                              : find_caller_of_adapter(walker, caller);
+    uintptr_t blob = code_cache_find_blob(&walker->code, jump);
+    if (!blob)
+        return false;
+    if (blob_name_contains(jvm, blob, "adapters"))
+        return find_caller_of_adapter(walker, caller);
+    /* forward_exception is among the StubRoutines. */
+    if (blob_name_contains(jvm, blob, "xception") || blob_name_contains(jvm, blob, "throw") ||
+        blob_name_contains(jvm, blob, "StubRoutines"))
+        return is_to_register && find_thrower(walker, caller);
+    return find_caller_on_top(walker, caller);
 }
 
 static enum recovery recover_interpreter(struct java_walker *walker, struct registers *registers)
@@ -262,6 +282,7 @@ static enum recovery recover_interpreter(struct java_walker *walker, struct regi
         if (is_innermost_frame(walker, &method))
             return leave_interpreted_frame(walker, &method, registers);
 
+        uintptr_t pc = value_of(emulator, REGISTER_PC);
         enum emulator_event event = emulator_step(emulator);
         if (!has_left(walker, event, true))
             continue;
@@ -271,7 +292,7 @@ static enum recovery recover_interpreter(struct java_walker *walker, struct regi
             take_caller(emulator, target, value_of(emulator, REGISTER_SP), registers);
             return RECOVERY_CALLER;
         }
-        if (find_caller(walker, event, true, registers))
+        if (find_caller(walker, event, pc, registers))
             return RECOVERY_CALLER;
         if (!emulator_backtrack(emulator))
             break;
@@ -315,20 +336,16 @@ static bool find_caller_by_frame_pointer(struct java_walker *walker, uintptr_t b
     return true;
 }
 
-static bool run_stub(struct java_walker *walker, uintptr_t blob, const struct registers *registers,
+static bool run_stub(struct java_walker *walker, const struct registers *registers,
                      struct registers *caller)
 {
-    bool is_adapter = blob_name_starts_with(walker->jvm, blob, "I2C/C2I") ||
-                      blob_name_starts_with(walker->jvm, blob, "MethodHandles");
     struct emulator *emulator = start_emulator(walker, registers);
     for (int step = 0; step < MAX_STEPS; step++) {
+        uintptr_t pc = value_of(emulator, REGISTER_PC);
         enum emulator_event event = emulator_step(emulator);
-        if (event == EMULATOR_JUMPED &&
-            blob_contains(walker->jvm, blob, value_of(emulator, REGISTER_PC)))
-            continue;
         if (!has_left(walker, event, false))
             continue;
-        if (find_caller(walker, event, is_adapter, caller))
+        if (find_caller(walker, event, pc, caller))
             return true;
         if (!emulator_backtrack(emulator))
             break;
@@ -339,9 +356,17 @@ static bool run_stub(struct java_walker *walker, uintptr_t blob, const struct re
 static enum recovery recover_stub(struct java_walker *walker, uintptr_t blob,
                                   struct registers *registers)
 {
+    /* While frames are being thawed, those still frozen are the ones that are certain. */
+    uintptr_t barrier = continuation_barrier_in(walker, blob);
+    if (barrier) {
+        *registers = frame_registers(
+            (struct frame){.pc = barrier, .sp = registers->value[REGISTER_SP] - WORD});
+        return frame_push_stub(walker, blob, 0) ? RECOVERY_WHOLE_CALLER : RECOVERY_FAILED;
+    }
+
     struct registers caller;
     bool is_found = find_caller_by_frame_pointer(walker, blob, registers, &caller) ||
-                    run_stub(walker, blob, registers, &caller);
+                    run_stub(walker, registers, &caller);
     uintptr_t entry = is_found ? call_target(walker, caller.value[REGISTER_PC]) : 0;
     if (!frame_push_stub(walker, blob, entry) || !is_found)
         return RECOVERY_FAILED;

@@ -125,6 +125,7 @@ static bool may_be_whole(const struct java_walker *walker, const struct register
 static enum java_outcome walk_run(struct java_walker *walker, struct registers *registers,
                                   bool is_whole, bool is_anchored)
 {
+    walker->run_start = walker->writer->depth;
     /* Whole frames show that a walk is on track, so only recoveries in a row are limited. */
     for (int recoveries = 0; recoveries < MAX_RECOVERIES; recoveries++, is_anchored = false) {
         struct frame frame = {registers->value[REGISTER_PC], registers->value[REGISTER_SP],

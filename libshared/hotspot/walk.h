@@ -29,6 +29,7 @@ struct java_walker {
     uintptr_t stack_end;
     struct anchor anchor; /* of the next run of generated frames */
     uintptr_t unpacking;  /* the vframeArray, while the innermost run is being deoptimized */
+    uint32_t run_start;   /* the depth at which the current run began */
     struct heap heap;
     struct site_cache sites;
 };

@@ -43,10 +43,15 @@ static bool is_within(const struct memory_view *view, uint64_t address)
     return address >= view->start && address < view->end;
 }
 
+static bool is_tracked(const struct emulator *emulator, struct value address)
+{
+    return address.is_known && (is_within(&emulator->stack, address.bits) ||
+                                is_within(&emulator->thread, address.bits));
+}
+
 static struct value load(const struct emulator *emulator, struct value address)
 {
-    if (!address.is_known ||
-        !(is_within(&emulator->stack, address.bits) || is_within(&emulator->thread, address.bits)))
+    if (!is_tracked(emulator, address))
         return UNKNOWN;
     for (uint32_t i = emulator->store_count; i-- > 0;) {
         const struct emulator_store *store = &emulator->stores[i];
@@ -58,8 +63,7 @@ static struct value load(const struct emulator *emulator, struct value address)
 
 static void store(struct emulator *emulator, struct value address, struct value value)
 {
-    if (!address.is_known || !is_within(&emulator->stack, address.bits) ||
-        emulator->store_count == EMULATOR_MAX_STORES)
+    if (!is_tracked(emulator, address) || emulator->store_count == EMULATOR_MAX_STORES)
         return;
     emulator->stores[emulator->store_count++] =
         (struct emulator_store){address.bits, value.bits, value.is_known};

@@ -29,7 +29,7 @@ struct emulator_branch {
 struct emulator {
     struct registers registers;
     struct memory_view stack;
-    struct memory_view thread; /* other memory that is worth reading, or empty */
+    struct memory_view thread; /* other memory that is worth tracking, or empty */
     uint64_t visited_branches;
     uint32_t store_count;
     uint32_t branch_count;

@@ -36,3 +36,9 @@ static inline void require(int is_true, const char *claim)
         exit(1);
     }
 }
+
+static inline double seconds_asked(int count, char **arguments)
+{
+    require(count > 1, "the first argument is seconds");
+    return strtod(arguments[1], NULL);
+}

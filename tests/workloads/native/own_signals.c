@@ -1,0 +1,99 @@
+/* Uses every signal that the agent needs, and SIGPROF. Truth: all behaves as POSIX says. */
+
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "workload.h"
+
+static volatile sig_atomic_t traps, ticks;
+static sigjmp_buf recovery;
+static char signal_stack[16384];
+
+static void on_trap(int number)
+{
+    traps += number == SIGTRAP;
+}
+
+static void on_tick(int number)
+{
+    ticks += number == SIGPROF;
+}
+
+static void on_fault(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    require(number == SIGSEGV && info->si_addr == (void *)24, "the only fault is our own");
+    require((size_t)((char *)&number - signal_stack) < sizeof(signal_stack), "on our stack");
+    siglongjmp(recovery, 1);
+}
+
+static void check_fresh_state(void)
+{
+    struct sigaction action;
+    for (int number = 1; number < SIGSYS; number++) {
+        sigaction(number, NULL, &action);
+        require(action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN, "no handler is set");
+    }
+    stack_t stack;
+    sigaltstack(NULL, &stack);
+    require(stack.ss_flags == SS_DISABLE, "no signal stack is set");
+}
+
+static void fault_once(void)
+{
+    struct sigaction action = {.sa_sigaction = on_fault,
+                               .sa_flags = (int)(SA_SIGINFO | SA_ONSTACK | SA_RESETHAND)};
+    sigaction(SIGSEGV, &action, NULL);
+    volatile int *volatile nowhere = (volatile int *)24;
+    if (sigsetjmp(recovery, 1) == 0)
+        *nowhere = 1;
+    sigaction(SIGSEGV, NULL, &action);
+    require(action.sa_handler == SIG_DFL, "the handler was reset");
+}
+
+static void trap_twice(void)
+{
+    int before = traps;
+    signal(SIGTRAP, on_trap);
+    __asm__ volatile("int3");
+    require(traps == before + 1, "a breakpoint is handled");
+
+    sigset_t all, old, now;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &old);
+    spin_steps(100000);
+    raise(SIGTRAP);
+    sigprocmask(SIG_BLOCK, NULL, &now);
+    require(traps == before + 1 && sigismember(&now, SIGTRAP), "a blocked signal waits");
+    sigprocmask(SIG_SETMASK, &old, NULL);
+    require(traps == before + 2, "and arrives once unblocked");
+}
+
+OWN_FRAME static void work_with_default_actions(void)
+{
+    static const long DEFAULT_ACTION[4];
+    syscall(SYS_rt_sigaction, SIGTRAP, DEFAULT_ACTION, NULL, sizeof(long));
+    spin_steps(1000000);
+}
+
+int main(int count, char **arguments)
+{
+    double seconds = seconds_asked(count, arguments);
+    check_fresh_state();
+    sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof(signal_stack)}, NULL);
+    signal(SIGPROF, on_tick);
+    setitimer(ITIMER_PROF, &(struct itimerval){{0, 10000}, {0, 10000}}, NULL);
+
+    while (thread_seconds() < seconds || ticks < 10) {
+        fault_once();
+        trap_twice();
+        work_with_default_actions();
+    }
+    /* The timer counts whole ticks, which a busy machine deals out unevenly. */
+    require(ticks < 300 * thread_seconds(), "SIGPROF comes only from our timer");
+    puts("signals behaved");
+    return 0;
+}
