@@ -86,14 +86,22 @@ static void on_fault(int number, siginfo_t *info, void *context)
         pass_on(number, info, context);
 }
 
-/* The program believes the signal blocked. Make it so, and let this one wait. */
-static void hold_back(int number, siginfo_t *info, ucontext_t *context)
+/*
+ * The program believes the signal blocked. Make it so, and let this one wait. Only one can be
+ * pending, so the thread's clock must keep out of the way until then.
+ */
+static void hold_back(struct thread *thread, siginfo_t *info, ucontext_t *context)
 {
-    sigaddset(&context->uc_sigmask, number);
+    const uint64_t mask = 1ULL << (SAMPLE_SIGNAL - 1);
+    clock_stop(&thread->clock);
+    system_call(SYS_rt_sigtimedwait, (long)&mask, 0, (long)&(struct timespec){0}, KERNEL_MASK_SIZE);
+    thread->holds_sample_signal = true;
+
+    sigaddset(&context->uc_sigmask, SAMPLE_SIGNAL);
     if (info->si_code == SI_TKILL)
-        send_again(number, info);
+        send_again(SAMPLE_SIGNAL, info);
     else
-        system_call(SYS_kill, system_process_id(), number, 0, 0);
+        system_call(SYS_kill, system_process_id(), SAMPLE_SIGNAL, 0, 0);
 }
 
 static void on_trap(int number, siginfo_t *info, void *raw_context)
@@ -101,9 +109,9 @@ static void on_trap(int number, siginfo_t *info, void *raw_context)
     ucontext_t *context = raw_context;
     if (sample_handle_signal(info, context))
         return;
-    const struct thread *thread = threads_current();
+    struct thread *thread = threads_current();
     if (thread && thread->blocks_sample_signal && info->si_code <= 0) {
-        hold_back(number, info, context);
+        hold_back(thread, info, context);
         return;
     }
 

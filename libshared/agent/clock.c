@@ -134,7 +134,8 @@ static void open_perf(struct thread_clock *clock, int64_t now, bool is_proven_bu
 void clock_resume(struct thread_clock *clock)
 {
     if (is_process_wide()) {
-        start_timer(&process_clock, system_time_ns(process_clock_id()));
+        if (!process_clock.has_timer)
+            start_timer(&process_clock, system_time_ns(process_clock_id()));
         process_clock.is_running = true;
         return;
     }

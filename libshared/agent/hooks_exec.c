@@ -31,6 +31,7 @@ static int after_failure(int result)
     int saved_errno = errno;
     struct thread *thread = threads_current();
     if (thread && agent_is_in_own_process()) {
+        thread->holds_sample_signal = false;
         actions_undo_exec();
         threads_mask_sample_signal(SIG_UNBLOCK);
         if (agent_is_recording())

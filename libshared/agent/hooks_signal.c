@@ -106,7 +106,7 @@ INTERPOSED int pthread_sigmask(int how, const sigset_t *set, sigset_t *previous)
         return next.pthread_sigmask(how, set, previous);
 
     sigset_t applied;
-    if (set && how != SIG_UNBLOCK) {
+    if (set && how != SIG_UNBLOCK && !thread->holds_sample_signal) {
         applied = *set;
         sigdelset(&applied, SAMPLE_SIGNAL);
         set = &applied;
@@ -117,6 +117,12 @@ INTERPOSED int pthread_sigmask(int how, const sigset_t *set, sigset_t *previous)
         thread->blocks_sample_signal = was_blocked;
     else if (previous && was_blocked)
         sigaddset(previous, SAMPLE_SIGNAL);
+
+    if (thread->holds_sample_signal && !thread->blocks_sample_signal) {
+        thread->holds_sample_signal = false;
+        if (agent_is_recording())
+            clock_resume(&thread->clock);
+    }
     return failure;
 }
 

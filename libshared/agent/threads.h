@@ -11,6 +11,7 @@ struct thread {
     void *argument;
     int tid;
     bool blocks_sample_signal; /* as the program believes */
+    bool holds_sample_signal;  /* one of the program's own is pending, and the clock is stopped */
     struct thread_clock clock;
     struct jvm_thread jvm;
 };

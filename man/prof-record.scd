@@ -1,0 +1,62 @@
+prof-record(1)
+
+# NAME
+
+prof-record - run a program and record where its CPU time goes
+
+# SYNOPSIS
+
+*prof-record* [_OPTION_...] [*--*] _COMMAND_ [_ARG_...]
+
+# DESCRIPTION
+
+Runs _COMMAND_ with a small agent loaded into it, and samples its threads and those of its
+children. The command may be a JVM (HotSpot 8 to 25), any dynamically linked program, or a script
+that starts them. It needs no flags and no rebuild. One stack holds Java, JVM, native and kernel
+frames.
+
+The profile is JFR. It goes to *-o*, or else to standard output, or to _prof.jfr_ when that is a
+terminal. While the profile uses standard output, the command's output goes to standard error. Any
+format of *prof-report*(1) can be written directly. A JFR file is readable while it grows.
+
+The last line gives the samples, the rate achieved for each second of CPU time, the samples dropped,
+and the stacks that are marked *[incomplete]* or *[truncated]*.
+
+Ctrl-C, SIGTERM and SIGHUP reach the command. The profile is finished when the command ends, or two
+seconds later if it does not.
+
+# OPTIONS
+
+@OPTIONS@
+
+# EXIT STATUS
+
+That of the command, or 128+N if signal N ended it. Otherwise:
+
+*125*
+	prof-record itself failed. An output that cannot be opened stops the launch. A write that
+	fails never stops the command, and is reported once that has ended.
+
+*126*
+	The command cannot be run.
+
+*127*
+	The command was not found.
+
+# ENVIRONMENT
+
+The command gets *LD_PRELOAD* and *PROF_COLLECTOR*. A child that is started without them is not
+sampled. Nor is a static, setuid or Go program; it runs as usual, and a message says why it has no
+samples.
+
+# EXAMPLES
+
+```
+prof-record -o flame.html -- java -jar app.jar
+prof-record -- make test | prof-report
+prof-record -F 1000 -o app.jfr -- ./app input.txt
+```
+
+# SEE ALSO
+
+*prof-report*(1), *perf-record*(1)
