@@ -4,8 +4,13 @@
 #include <sys/mman.h>
 
 #include "base/memory.h"
+#include "symbols/cache.h"
+#include "symbols/locate.h"
 
 #define HUGE_PAGE_SIZE (2 << 20)
+#define CACHE_KIND "dwarf"
+#define SMALLEST_CACHED (512 << 10)
+#define LARGEST_CACHED (32 << 20)
 
 static const char *const wanted_sections[] = {
     ".debug_info",     ".debug_abbrev",      ".debug_aranges", ".debug_line",   ".debug_line_str",
@@ -59,6 +64,47 @@ static size_t lay_out(struct elf_file *file, struct image_head *head, struct elf
     return size;
 }
 
+/*
+ * The C library is in every profile, and inflating its DWARF would be most of the cost of a short
+ * one. Only the system's own files are kept, since any other may lie about its build-id.
+ */
+static bool is_worth_caching(const struct elf_file *file, size_t size)
+{
+    return size > file->size && size > SMALLEST_CACHED && size < LARGEST_CACHED &&
+           text_starts_with(text_of(file->path), SYSTEM_DEBUG_FOLDER "/.build-id/") &&
+           !strstr(file->path, "..");
+}
+
+static char *map_cached(const struct elf_file *file, const struct image_head *head, size_t size)
+{
+    size_t found_size;
+    char *bytes = cache_map(file->build_id, CACHE_KIND, &found_size);
+    if (!bytes || (found_size == size && memcmp(bytes, (const char *)head, sizeof(*head)) == 0))
+        return bytes;
+    munmap(bytes, found_size);
+    return NULL;
+}
+
+static char *read_sections(const struct elf_file *file, struct image_head *head,
+                           const struct elf_section *sources, size_t size)
+{
+    char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED)
+        return NULL;
+    if (size > HUGE_PAGE_SIZE)
+        madvise(bytes, size, MADV_HUGEPAGE);
+    for (size_t i = 0; i < WANTED_COUNT; i++) {
+        Elf64_Shdr *section = &head->sections[2 + i];
+        if (section->sh_size > 0 &&
+            !elf_section_read(file, &sources[i], bytes + section->sh_offset, section->sh_size))
+            section->sh_size = 0;
+    }
+    memcpy(bytes, head, sizeof(*head));
+    if (is_worth_caching(file, size))
+        cache_store(file->build_id, CACHE_KIND, (struct text){bytes, size});
+    return bytes;
+}
+
 struct dwarf_image dwarf_image_load(struct elf_file *file)
 {
     struct dwarf_image image = {0};
@@ -67,25 +113,13 @@ struct dwarf_image dwarf_image_load(struct elf_file *file)
     struct image_head head;
     struct elf_section sources[WANTED_COUNT];
     start_head(file, &head);
-    size_t size = lay_out(file, &head, sources);
-    if (size > DWARF_MAX_SIZE)
-        return image;
+    image.size = lay_out(file, &head, sources);
+    if (is_worth_caching(file, image.size))
+        image.bytes = map_cached(file, &head, image.size);
+    if (!image.bytes && image.size <= DWARF_MAX_SIZE)
+        image.bytes = read_sections(file, &head, sources, image.size);
 
-    char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (bytes == MAP_FAILED)
-        return image;
-    image.bytes = bytes;
-    image.size = size;
-    if (size > HUGE_PAGE_SIZE)
-        madvise(bytes, size, MADV_HUGEPAGE);
-    for (size_t i = 0; i < WANTED_COUNT; i++) {
-        Elf64_Shdr *section = &head.sections[2 + i];
-        if (section->sh_size > 0 &&
-            !elf_section_read(file, &sources[i], bytes + section->sh_offset, section->sh_size))
-            section->sh_size = 0;
-    }
-    memcpy(bytes, &head, sizeof(head));
-    image.elf = elf_memory(bytes, size);
+    image.elf = image.bytes ? elf_memory(image.bytes, image.size) : NULL;
     image.dwarf = image.elf ? dwarf_begin_elf(image.elf, DWARF_C_READ, NULL) : NULL;
     return image;
 }

@@ -3,10 +3,10 @@
 
 #include "base/message.h"
 #include "symbols/names.h"
+#include "symbols/running_kernel.h"
 #include "symbols/state.h"
 
 #define KERNEL_MODULE_NAME "[kernel]"
-#define RUNNING_KERNEL_SYMBOLS "/proc/kallsyms"
 
 void kernel_release(struct kernel *kernel)
 {
@@ -19,13 +19,13 @@ void kernel_release(struct kernel *kernel)
 
 static void *read_running_kernel(void *symbols)
 {
-    kernel_symbols_read(symbols, open_regular_file(RUNNING_KERNEL_SYMBOLS));
+    running_kernel_read(symbols, true);
     return NULL;
 }
 
 static bool is_known_to_be_running(const struct recorded_kernel *recorded)
 {
-    return recorded->build_id.length > 0 ? kernel_has_build_id(recorded->build_id)
+    return recorded->build_id.length > 0 ? running_kernel_has_build_id(recorded->build_id)
                                          : recorded->release == RELEASE_RUNNING;
 }
 
@@ -133,8 +133,13 @@ static frame_id describe_kernel_address(struct symbolizer *symbolizer, uint64_t 
         return symbolizer_resolve(symbolizer, kernel->image, shifted).frames[0];
 
     /* After a reboot the image has moved as a whole, but loaded modules may be anywhere. */
-    bool has_moved_apart = kernel->shift != 0 && shifted > kernel->symbols.image_end;
-    const char *name = has_moved_apart ? NULL : kernel_symbols_find(&kernel->symbols, shifted);
+    bool is_in_image = kernel_symbols_image_holds(&kernel->symbols, shifted);
+    bool is_listed = is_in_image || kernel->shift == 0;
+    if (is_listed && !is_in_image && kernel->symbols.is_image_only) {
+        kernel_symbols_release(&kernel->symbols);
+        running_kernel_read(&kernel->symbols, false);
+    }
+    const char *name = is_listed ? kernel_symbols_find(&kernel->symbols, shifted) : NULL;
     module_id module = names_module(profile, text_of(KERNEL_MODULE_NAME));
     if (!name)
         return names_unnamed_frame(profile, module, address, LANGUAGE_KERNEL);

@@ -1,17 +1,13 @@
 #include "symbols/kernel_symbols.h"
 
-#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/cursor.h"
-#include "symbols/locate.h"
+#include "base/memory.h"
 
 /* The list has no sizes. An address this far past a symbol is in code that it does not list. */
 #define MAX_FUNCTION_SIZE (256 * 1024)
 #define MAX_LINE 1024
-#define MAX_NOTES_SIZE 4096
 
 static void note_landmark(struct kernel_symbols *symbols, struct text name, uint64_t address)
 {
@@ -44,30 +40,41 @@ static bool add_line(struct kernel_symbols *symbols, const char *line)
     is_code &= !text_equals(name, "_etext") && !text_equals(name, "_einittext");
     /* Padding before each function, which never runs. */
     if (!text_starts_with(name, "__pfx_"))
-        range_table_add(&symbols->starts, address, address + MAX_FUNCTION_SIZE,
+        range_table_add(&symbols->starts, address, 0,
                         is_code ? (uintptr_t)arena_copy(&symbols->names, name).data : 0);
     return true;
 }
 
-void kernel_symbols_read(struct kernel_symbols *symbols, int descriptor)
+static void read_lines(struct kernel_symbols *symbols, int descriptor, bool stops_at_stext)
 {
     if (descriptor < 0)
         return;
-    FILE *file = fdopen(descriptor, "r");
-    if (!file) {
-        close(descriptor);
-        return;
-    }
+    FILE *file = memory_require(fdopen(descriptor, "r"));
     /* The file says that its blocks are 1 KiB, which would cost 5,000 reads. */
     char block[32 * 1024];
     setvbuf(file, block, _IOFBF, sizeof(block));
     char line[MAX_LINE];
-    while (!symbols->give_up && fgets_unlocked(line, sizeof(line), file))
+    while (!symbols->give_up && !(stops_at_stext && symbols->stext) &&
+           fgets_unlocked(line, sizeof(line), file))
         if (!add_line(symbols, line))
             break;
     fclose(file);
+}
+
+void kernel_symbols_read(struct kernel_symbols *symbols, int descriptor)
+{
+    read_lines(symbols, descriptor, false);
     if (!symbols->give_up)
         range_table_sort(&symbols->starts);
+}
+
+uint64_t kernel_symbols_find_stext(int descriptor)
+{
+    struct kernel_symbols start = {0};
+    read_lines(&start, descriptor, true);
+    uint64_t stext = start.stext;
+    kernel_symbols_release(&start);
+    return stext;
 }
 
 void kernel_symbols_release(struct kernel_symbols *symbols)
@@ -102,28 +109,7 @@ const char *kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t a
     return best;
 }
 
-static struct text take_note_field(struct cursor *notes, uint32_t size)
+bool kernel_symbols_image_holds(const struct kernel_symbols *symbols, uint64_t address)
 {
-    struct text field = cursor_take(notes, size);
-    cursor_take(notes, -size % 4);
-    return field;
-}
-
-bool kernel_has_build_id(struct text build_id)
-{
-    FILE *file = fopen("/sys/kernel/notes", "re");
-    if (!file)
-        return false;
-    char bytes[MAX_NOTES_SIZE];
-    struct cursor notes = cursor_over(bytes, fread(bytes, 1, sizeof(bytes), file));
-    fclose(file);
-    while (cursor_remaining(&notes) > 0) {
-        Elf64_Nhdr header;
-        cursor_copy(&notes, &header, sizeof(header));
-        struct text owner = take_note_field(&notes, header.n_namesz);
-        struct text content = take_note_field(&notes, header.n_descsz);
-        if (header.n_type == NT_GNU_BUILD_ID && text_starts_with(owner, ELF_NOTE_GNU))
-            return build_id_matches(build_id, content);
-    }
-    return false;
+    return address >= (symbols->text ?: symbols->stext) && address <= symbols->image_end;
 }

@@ -14,7 +14,8 @@ struct kernel_symbols {
     uint64_t stext;
     uint64_t etext;
     uint64_t edata;
-    uint64_t image_end;  /* of the last symbol that is in no module */
+    uint64_t image_end; /* of the last symbol that is in no module */
+    bool is_image_only;
     atomic_bool give_up; /* another thread sets this to end a read */
 };
 
@@ -25,5 +26,8 @@ void kernel_symbols_release(struct kernel_symbols *symbols);
 /* Returns NULL if the address is in no function. */
 const char *kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address);
 
-/* Whether that is the build-id of the running kernel. */
-bool kernel_has_build_id(struct text build_id);
+/* As opposed to loaded modules and BPF programs. */
+bool kernel_symbols_image_holds(const struct kernel_symbols *symbols, uint64_t address);
+
+/* Reads just the start of a list, and takes over `descriptor`. Gives 0 if addresses are hidden. */
+uint64_t kernel_symbols_find_stext(int descriptor);

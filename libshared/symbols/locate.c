@@ -13,7 +13,6 @@
 #include "base/map.h"
 #include "base/memory.h"
 
-#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 #define PERF_BUILD_ID_SIZE 20
 #define CHECKSUM_BLOCK_SIZE (1 << 20)
 

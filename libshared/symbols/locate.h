@@ -3,6 +3,8 @@
 
 #include "symbols/elf_file.h"
 
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
 struct locator;
 
 /* `search_path` is a file or folder to try first, or NULL. */

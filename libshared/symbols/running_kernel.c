@@ -1,0 +1,145 @@
+#include "symbols/running_kernel.h"
+
+#include <elf.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "symbols/cache.h"
+#include "symbols/locate.h"
+
+#define MAX_NOTES_SIZE 4096
+#define CACHE_KIND "kernel-1"
+
+/* The entry: this, then a row for each symbol, then the names. Addresses count from _stext. */
+struct cached_head {
+    uint64_t count;
+    uint64_t names_size;
+    uint64_t text;
+    uint64_t etext;
+    uint64_t edata;
+    uint64_t image_end;
+};
+
+struct cached_row {
+    int32_t address;
+    uint32_t name; /* 0 for the end of some code */
+};
+
+static struct text take_note_field(struct cursor *notes, uint32_t size)
+{
+    struct text field = cursor_take(notes, size);
+    cursor_take(notes, -size % 4);
+    return field;
+}
+
+static struct text read_build_id(char bytes[MAX_NOTES_SIZE])
+{
+    FILE *file = fopen("/sys/kernel/notes", "re");
+    if (!file)
+        return text_of("");
+    struct cursor notes = cursor_over(bytes, fread(bytes, 1, MAX_NOTES_SIZE, file));
+    fclose(file);
+    while (cursor_remaining(&notes) > 0) {
+        Elf64_Nhdr header;
+        cursor_copy(&notes, &header, sizeof(header));
+        struct text owner = take_note_field(&notes, header.n_namesz);
+        struct text content = take_note_field(&notes, header.n_descsz);
+        if (header.n_type == NT_GNU_BUILD_ID && text_starts_with(owner, ELF_NOTE_GNU))
+            return content;
+    }
+    return text_of("");
+}
+
+bool running_kernel_has_build_id(struct text build_id)
+{
+    char notes[MAX_NOTES_SIZE];
+    return build_id_matches(build_id, read_build_id(notes));
+}
+
+/* A landmark that the kernel does not list stays 0. */
+static uint64_t moved(uint64_t address, uint64_t distance)
+{
+    return address ? address + distance : 0;
+}
+
+static void store(const struct kernel_symbols *symbols, struct text build_id)
+{
+    AUTO_BUFFER rows = {0};
+    AUTO_BUFFER names = {0};
+    buffer_append_byte(&names, 0);
+    for (size_t i = 0; i < symbols->starts.count; i++) {
+        const struct range *symbol = &symbols->starts.ranges[i];
+        if (!kernel_symbols_image_holds(symbols, symbol->start))
+            continue;
+        const char *name = (const char *)symbol->value;
+        struct cached_row row = {symbol->start - symbols->stext, name ? names.length : 0};
+        buffer_append(&rows, &row, sizeof(row));
+        if (name)
+            buffer_append(&names, name, strlen(name) + 1);
+    }
+    /* One more than the offset, since _text may be _stext. */
+    uint64_t distance = 1 - symbols->stext;
+    struct cached_head head = {
+        .count = rows.length / sizeof(struct cached_row),
+        .names_size = names.length,
+        .text = moved(symbols->text, distance),
+        .etext = moved(symbols->etext, distance),
+        .edata = moved(symbols->edata, distance),
+        .image_end = moved(symbols->image_end, distance),
+    };
+    AUTO_BUFFER entry = {0};
+    buffer_append(&entry, &head, sizeof(head));
+    buffer_append_text(&entry, buffer_text(&rows));
+    buffer_append_text(&entry, buffer_text(&names));
+    cache_store(build_id, CACHE_KIND, buffer_text(&entry));
+}
+
+static bool restore(struct kernel_symbols *symbols, struct cursor entry, uint64_t stext)
+{
+    struct cached_head head;
+    cursor_copy(&entry, &head, sizeof(head));
+    struct text rows = cursor_take(&entry, (uint32_t)head.count * sizeof(struct cached_row));
+    struct text names = cursor_take(&entry, head.names_size);
+    if (entry.failed || rows.length == 0 || stext == 0)
+        return false;
+
+    names = arena_copy(&symbols->names, names);
+    for (size_t offset = 0; offset < rows.length; offset += sizeof(struct cached_row)) {
+        struct cached_row row;
+        memcpy(&row, rows.data + offset, sizeof(row));
+        const char *name = row.name > 0 && row.name < names.length ? names.data + row.name : NULL;
+        range_table_add(&symbols->starts, stext + row.address, 0, (uintptr_t)name);
+    }
+    symbols->stext = stext;
+    symbols->text = moved(head.text, stext - 1);
+    symbols->etext = moved(head.etext, stext - 1);
+    symbols->edata = moved(head.edata, stext - 1);
+    symbols->image_end = moved(head.image_end, stext - 1);
+    symbols->is_image_only = true;
+    return true;
+}
+
+static bool read_cached(struct kernel_symbols *symbols, struct text build_id)
+{
+    size_t size;
+    void *bytes = cache_map(build_id, CACHE_KIND, &size);
+    if (!bytes)
+        return false;
+    uint64_t stext = kernel_symbols_find_stext(open_regular_file(RUNNING_KERNEL_SYMBOLS));
+    bool is_restored = restore(symbols, cursor_over(bytes, size), stext);
+    munmap(bytes, size);
+    return is_restored;
+}
+
+void running_kernel_read(struct kernel_symbols *symbols, bool may_use_cache)
+{
+    char notes[MAX_NOTES_SIZE];
+    struct text build_id = read_build_id(notes);
+    if (may_use_cache && read_cached(symbols, build_id))
+        return;
+    kernel_symbols_read(symbols, open_regular_file(RUNNING_KERNEL_SYMBOLS));
+    if (may_use_cache && symbols->stext && !symbols->give_up)
+        store(symbols, build_id);
+}

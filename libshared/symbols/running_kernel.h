@@ -1,0 +1,14 @@
+/*
+ * The running kernel's symbols. It takes tens of milliseconds to print them, so those of its image
+ * are cached. They are kept as offsets, which hold across reboots and give away no address.
+ */
+#pragma once
+
+#include "symbols/kernel_symbols.h"
+
+#define RUNNING_KERNEL_SYMBOLS "/proc/kallsyms"
+
+bool running_kernel_has_build_id(struct text build_id);
+
+/* A table from the cache lacks loaded modules and BPF programs, and has `is_image_only` set. */
+void running_kernel_read(struct kernel_symbols *symbols, bool may_use_cache);
