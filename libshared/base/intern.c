@@ -126,3 +126,11 @@ uint32_t record_table_intern(struct record_table *table, const void *record)
     uint32_t hash = (uint32_t)hash_bytes(record, table->record_size);
     return intern_record(table, record, table->record_size, hash);
 }
+
+void record_table_prefetch(const struct record_table *table, const void *record)
+{
+    uint64_t word;
+    memcpy(&word, record, sizeof(word));
+    __builtin_prefetch(
+        &table->index.slots[(uint32_t)hash_word(word) & (table->index.capacity - 1)]);
+}

@@ -7,6 +7,7 @@
 
 #define FRAMES_IN_STEP 4
 #define MAX_STEPS 512
+#define MAX_PREFETCHES 32
 #define FIRST_HASH 0x243f6a8885a308d3
 
 /* Two runs are taken for the same if all 64 bits agree. */
@@ -33,6 +34,15 @@ static uint64_t hash_step(uint64_t hash, const frame_id *frames)
     return hash_word(hash_word(hash + words[0]) + words[1]);
 }
 
+/* What a new stack calls is new too and takes the next ids, so those misses can overlap. */
+static void prefetch_callees(const struct profile *profile, stack_id stack, const frame_id *frames,
+                             size_t count)
+{
+    for (size_t i = 0; i < count && i < MAX_PREFETCHES; i++)
+        record_table_prefetch(&profile->stacks,
+                              &(struct stack){stack + (stack_id)i, frames[count - 1 - i]});
+}
+
 stack_id jfr_roots_push(struct jfr_roots *roots, struct profile *profile, stack_id base,
                         const frame_id *frames, size_t depth)
 {
@@ -50,8 +60,11 @@ stack_id jfr_roots_push(struct jfr_roots *roots, struct profile *profile, stack_
         known--;
     stack_id stack = known > 0 ? roots->slots[hashes[known] & roots->mask].stack : base;
 
+    stack_id first_new = (stack_id)profile->stacks.count;
     for (size_t done = known * FRAMES_IN_STEP; done < depth;) {
         stack = profile_push(profile, stack, frames[depth - ++done]);
+        if (stack == first_new)
+            prefetch_callees(profile, stack, frames, depth - done);
         size_t step = done / FRAMES_IN_STEP;
         if (done % FRAMES_IN_STEP == 0 && step <= step_count)
             roots->slots[hashes[step] & roots->mask] = (struct jfr_root){hashes[step], stack};

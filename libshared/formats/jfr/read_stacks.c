@@ -9,13 +9,14 @@
 #include "formats/jfr/read_roots.h"
 #include "formats/jfr/reader.h"
 
-#define LARGEST_CACHE (1 << 16)
+#define USUAL_FIELD_COUNT 4
+#define LARGEST_CACHE (1 << 17)
 #define CHUNK_BYTES_FOR_EACH_CACHED_FRAME 64
 
 /* The same bytes are the same frame, so most frames need not be decoded at all. */
 struct cached_frame {
-    uint64_t bytes[2];
-    uint32_t size;
+    uint64_t first_bytes;
+    uint32_t last_bytes;
     frame_id frame;
 };
 
@@ -30,30 +31,31 @@ struct stack_reader {
 };
 
 /*
- * Finds where a frame ends if it is `field_count` short numbers within 16 bytes. A wrong guess is
+ * Returns the size of a frame that is four short numbers within 12 bytes, or 0. A wrong guess is
  * harmless: it is cached only when decoding ends at the same byte.
  */
-static inline struct cached_frame guess_frame(const struct cursor *cursor, size_t field_count)
+static inline size_t guess_frame(const uint8_t *position, struct cached_frame *guess)
 {
-    struct cached_frame guess = {0};
-    if (cursor_remaining(cursor) < sizeof(guess.bytes))
-        return guess;
-    uint64_t words[2];
-    memcpy(words, cursor->position, sizeof(words));
-    unsigned __int128 bytes = (unsigned __int128)le64toh(words[1]) << 64 | le64toh(words[0]);
-    unsigned __int128 last_bytes =
-        ~bytes & ((unsigned __int128)JFR_CONTINUATION_BITS << 64 | JFR_CONTINUATION_BITS);
-    for (size_t i = 1; i < field_count; i++)
-        last_bytes &= last_bytes - 1;
-    if (last_bytes == 0)
-        return guess;
+    uint64_t first;
+    uint32_t last;
+    memcpy(&first, position, sizeof(first));
+    memcpy(&last, position + sizeof(first), sizeof(last));
+    first = le64toh(first);
+    last = le32toh(last);
 
-    uint64_t low = (uint64_t)last_bytes;
-    guess.size = (low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(last_bytes >> 64)) / 8 + 1;
-    bytes &= last_bytes ^ (last_bytes - 1);
-    guess.bytes[0] = (uint64_t)bytes;
-    guess.bytes[1] = (uint64_t)(bytes >> 64);
-    return guess;
+    /* A bit for each byte that ends a number: the product gathers each byte's top bit. */
+    const uint64_t gather = 0x0002040810204081;
+    uint32_t ends = (~first & JFR_CONTINUATION_BITS) * gather >> 56 |
+                    (~last & (uint32_t)JFR_CONTINUATION_BITS) * gather >> 56 << 8;
+    for (int i = 1; i < USUAL_FIELD_COUNT; i++)
+        ends &= ends - 1;
+    if (ends == 0)
+        return 0;
+    size_t size = __builtin_ctz(ends) + 1;
+    unsigned __int128 mask = ((unsigned __int128)1 << 8 * size) - 1;
+    guess->first_bytes = first & (uint64_t)mask;
+    guess->last_bytes = last & (uint32_t)(mask >> 64);
+    return size;
 }
 
 static frame_id decode_frame(struct jfr_pools *pools, struct cursor *cursor,
@@ -73,25 +75,25 @@ static frame_id decode_frame(struct jfr_pools *pools, struct cursor *cursor,
 static inline frame_id take_frame(struct stack_reader *reader, struct cursor *cursor,
                                   const struct jfr_field *frames)
 {
-    enum {
-        USUAL_FIELD_COUNT = 4
-    };
-    if (!reader->cache || frames->class->field_count != USUAL_FIELD_COUNT)
+    struct cached_frame guess;
+    size_t size = reader->cache && cursor_remaining(cursor) >= sizeof(guess)
+                      ? guess_frame(cursor->position, &guess)
+                      : 0;
+    if (size == 0)
         return decode_frame(reader->pools, cursor, frames);
 
-    struct cached_frame guess = guess_frame(cursor, USUAL_FIELD_COUNT);
-    struct cached_frame *cached =
-        &reader->cache[hash_word(guess.bytes[0] + guess.bytes[1] * 3) & reader->cache_mask];
-    if (cached->bytes[0] == guess.bytes[0] && cached->bytes[1] == guess.bytes[1] &&
-        cached->size == guess.size && guess.size != 0) {
-        cursor->position += guess.size;
+    uint64_t hash = hash_word(guess.first_bytes ^ (uint64_t)guess.last_bytes << 20);
+    struct cached_frame *cached = &reader->cache[hash & reader->cache_mask];
+    if (cached->first_bytes == guess.first_bytes && cached->last_bytes == guess.last_bytes &&
+        cached->frame != 0) {
+        cursor->position += size;
         return cached->frame;
     }
 
-    const uint8_t *start = cursor->position;
+    const uint8_t *end = cursor->position + size;
     uint64_t misses = reader->pools->miss_count;
     guess.frame = decode_frame(reader->pools, cursor, frames);
-    if (cursor->position - start == guess.size && reader->pools->miss_count == misses)
+    if (cursor->position == end && reader->pools->miss_count == misses)
         *cached = guess;
     return guess.frame;
 }
