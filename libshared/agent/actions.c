@@ -115,7 +115,7 @@ static void on_trap(int number, siginfo_t *info, void *raw_context)
         return;
     }
 
-    /* Our own mask blocks nearly everything. Give the program's handler the one it asked for. */
+    /* Our own mask blocks everything. Give the program's handler the one it asked for. */
     const struct sigaction *action = find_guarded(number)->action;
     if (is_function(action)) {
         sigset_t mask;
@@ -135,8 +135,7 @@ static void install_handler(int number, const struct sigaction *wanted)
     if (number == SAMPLE_SIGNAL) {
         /* Not sigfillset(), which spares the signal that cancels a thread. */
         memset(&ours.sa_mask, 0xff, sizeof(ours.sa_mask));
-        sigdelset(&ours.sa_mask, SIGSEGV);
-        sigdelset(&ours.sa_mask, SIGBUS);
+
         ours.sa_sigaction = on_trap;
     } else if (is_function(wanted)) {
         ours.sa_mask = wanted->sa_mask;

@@ -24,6 +24,9 @@
 static struct thread_clock process_clock;
 static atomic_flag is_process_clock_busy = ATOMIC_FLAG_INIT;
 
+/* CPU time that ended threads had not been sampled for, or with a minus sign had been in excess. */
+static _Atomic int64_t inherited_arrears;
+
 static bool is_process_wide(void)
 {
     return agent.settings.clock == WIRE_CLOCK_PROCESS_TIMER;
@@ -98,7 +101,7 @@ static void start_timer(struct thread_clock *clock, int64_t now)
 {
     int64_t tick = agent.settings.kernel_tick_ns;
     create_timer(clock);
-    clock->awaits_first_tick = true;
+    clock->awaits_first_tick = !clock->has_ticked;
     clock->quiet_until = now;
     if (clock->has_timer)
         arm_timer(clock, (clock->ledger.due - now) / tick * tick);
@@ -146,10 +149,28 @@ void clock_resume(struct thread_clock *clock)
     clock->is_running = true;
 }
 
+/*
+ * On a busy machine threads start just after a tick, and a short one ends before the next. What it
+ * was owed passes to later threads, which are likely to be of its kind.
+ */
+static int64_t claim_arrears(void)
+{
+    int64_t limit = TICKS_OF_PATIENCE * timer_step();
+    int64_t arrears = atomic_exchange(&inherited_arrears, 0);
+    return arrears > limit ? limit : larger(arrears, -limit);
+}
+
+void clock_end_thread(struct thread_clock *clock)
+{
+    if (clock->is_running && agent.settings.clock == WIRE_CLOCK_THREAD_TIMER)
+        inherited_arrears += clock_thread_time() - clock->ledger.span_start - clock->advance;
+    clock_stop(clock);
+}
+
 void clock_start(struct thread_clock *clock, int64_t since, bool is_first_thread)
 {
     uint64_t seed = mix_word(system_time_ns(CLOCK_MONOTONIC), system_thread_id());
-    clock->ledger = ledger_start(agent.settings.interval_ns, since, seed);
+    clock->ledger = ledger_start(agent.settings.interval_ns, since - claim_arrears(), seed);
     if (is_process_wide()) {
         if (!is_first_thread)
             return;
@@ -183,6 +204,7 @@ void clock_stop_shared(void)
 void clock_forget_after_fork(struct thread_clock *clock)
 {
     perf_clock_forget_after_fork(&clock->perf);
+    inherited_arrears = 0;
     *clock = (struct thread_clock){0};
     process_clock = (struct thread_clock){0};
 }
@@ -237,11 +259,12 @@ static uint32_t count_ticks(struct thread_clock *clock, int64_t now)
 {
     if (clock->awaits_first_tick) {
         int64_t tick = agent.settings.kernel_tick_ns;
-        int64_t rest_of_tick = tick - 1 - (now - clock->quiet_until + tick - 1) % tick;
-        clock->ledger.span_start -= rest_of_tick;
-        clock->ledger.due -= rest_of_tick;
+        clock->advance = tick - 1 - (now - clock->quiet_until + tick - 1) % tick;
+        clock->ledger.span_start -= clock->advance;
+        clock->ledger.due -= clock->advance;
         clock->awaits_first_tick = false;
     }
+    clock->has_ticked = true;
     return ledger_take(&clock->ledger, now);
 }
 

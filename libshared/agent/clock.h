@@ -20,10 +20,12 @@ struct thread_clock {
     _Atomic bool is_running;
     bool has_timer;
     bool awaits_first_tick;
+    bool has_ticked;
     bool wants_perf; /* once the thread proves busy */
     int timer;
     struct perf_clock perf;
     struct ledger ledger;
+    int64_t advance;     /* the rest of the first tick, counted before it was used */
     int64_t quiet_until; /* lets the thread run after a costly sample */
     int64_t mirrored_period;
     uint32_t signals_left_at_period;
@@ -34,6 +36,7 @@ int64_t clock_thread_time(void);
 
 /* Samples are owed from the CPU time `since`. A process's first thread starts its shared timer. */
 void clock_start(struct thread_clock *clock, int64_t since, bool is_first_thread);
+void clock_end_thread(struct thread_clock *clock);
 void clock_stop(struct thread_clock *clock);
 /* Stops the process's shared timer, if it has one. */
 void clock_stop_shared(void);

@@ -56,17 +56,16 @@ static void send_samples(struct lane *lane, struct thread *thread, uint32_t coun
 }
 
 /* The kernel kills a thread that faults while it blocks the fault. Our return restores the mask. */
-static void allow_faults(const ucontext_t *context)
+static void allow_faults(void)
 {
     const uint64_t faults = 1ULL << (SIGSEGV - 1) | 1ULL << (SIGBUS - 1);
-    if (context->uc_sigmask.__val[0] & faults)
-        system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, (long)&faults, 0, sizeof(faults));
+    system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, (long)&faults, 0, sizeof(faults));
 }
 
 static void walk_safely(struct lane *lane, struct thread *thread, const ucontext_t *context)
 {
     if (actions_catch_faults()) {
-        allow_faults(context);
+        allow_faults();
         stack_walk(lane, &thread->jvm, context_registers(context));
     } else {
         agent_note(WIRE_NOTE_FAULT_HANDLER_LOST);
@@ -144,6 +143,12 @@ bool sample_handle_signal(const siginfo_t *info, ucontext_t *context)
     struct interruption interruption = {context, clock_identify(info), threads_current()};
     if (interruption.signal == CLOCK_SIGNAL_FOREIGN)
         return false;
+    /*
+     * When a thread faults, the kernel first delivers a perf event's signal that is pending, even
+     * a blocked one. The fault is waiting behind us, and must be handled where it happened.
+     */
+    if (sigismember(&context->uc_sigmask, SAMPLE_SIGNAL))
+        return true;
 
     /* The program's own signal stack may be tiny. Returning from the signal reinstates it. */
     stack_t ours = interruption.thread ? threads_signal_stack(interruption.thread) : (stack_t){0};

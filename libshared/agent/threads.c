@@ -51,7 +51,7 @@ static void on_thread_exit(void *current)
     struct thread *thread = current;
     if (!agent_is_in_own_process())
         return;
-    clock_stop(&thread->clock);
+    clock_end_thread(&thread->clock);
     if (installed_signal_stack().ss_sp == threads_signal_stack(thread).ss_sp)
         system_call(SYS_sigaltstack, (long)&(stack_t){.ss_flags = SS_DISABLE}, 0, 0, 0);
     threads_release(thread);

@@ -2,8 +2,10 @@
 
 #include <setjmp.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "workload.h"
@@ -54,6 +56,32 @@ static void fault_once(void)
     require(action.sa_handler == SIG_DFL, "the handler was reset");
 }
 
+static void skip_load(int number, siginfo_t *info, void *context)
+{
+    static const unsigned char LOAD[] = {0x8b, 0x00};
+    greg_t *pc = &((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+    require(number == info->si_signo && memcmp((void *)*pc, LOAD, sizeof(LOAD)) == 0,
+            "a fault is reported where it happened");
+    *pc += sizeof(LOAD);
+}
+
+static void spin_and_fault(int number)
+{
+    spin_steps(500000);
+    __asm__ volatile("movl (%%rax), %%eax" : "+a"(number));
+}
+
+/* As a JVM does, with a sample's signal pending. */
+static void fault_in_handler(void)
+{
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = skip_load, .sa_flags = SA_SIGINFO},
+              NULL);
+    struct sigaction action = {.sa_handler = spin_and_fault};
+    sigaddset(&action.sa_mask, SIGTRAP);
+    sigaction(SIGUSR1, &action, NULL);
+    raise(SIGUSR1);
+}
+
 static void trap_twice(void)
 {
     int before = traps;
@@ -89,6 +117,7 @@ int main(int count, char **arguments)
 
     while (thread_seconds() < seconds || ticks < 10) {
         fault_once();
+        fault_in_handler();
         trap_twice();
         work_with_default_actions();
     }
