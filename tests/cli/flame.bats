@@ -23,10 +23,11 @@ svg_frames() {
     assert_output "$(cat profile.txt)"
 }
 
-@test "a page reads back from a pipe, gzipped, with CRLF, or written reversed" {
+@test "a page reads back from a pipe, gzipped, with other line ends, or written reversed" {
     write_profile
     prof-report -f html profile.txt | gzip | prof-report -f collapsed | diff - profile.txt
     prof-report -f html profile.txt | sed 's/$/\r/' | prof-report -f collapsed | diff - profile.txt
+    prof-report -f html profile.txt | tr '\n' '\r' | prof-report -f collapsed | diff - profile.txt
     prof-report -f html --reverse profile.txt | prof-report -f collapsed | diff - profile.txt
 }
 

@@ -241,9 +241,10 @@ static struct error *html_read(const struct read_request *request)
 
 static bool html_recognises(struct text head)
 {
-    /* Collapsed text may name anything in a frame, but is never laid out as a page. */
-    struct text first_line = text_split(&head, '\n');
-    bool is_page = text_contains(first_line, "!doctype") || text_contains(first_line, "!DOCTYPE");
+    /* Collapsed text may name anything in a frame, but does not begin as a page. */
+    struct text rest = head;
+    struct text first_tag = text_split(&rest, '>');
+    bool is_page = text_contains(first_tag, "!doctype") || text_contains(first_tag, "!DOCTYPE");
     return is_page && text_contains(head, PAGE_SIGNATURE);
 }
 
