@@ -42,3 +42,21 @@ assert_between() {
         'BEGIN { exit !(value ~ /[0-9]/ && value + 0 >= low && value + 0 <= high) }' ||
         fail "expected a number from $2 to $3, got '$1'"
 }
+
+# assert_corpus_figures FOLDER: each perf file there has the samples and periods of the manifest.
+assert_corpus_figures() {
+    local file figures figure files=0
+    while IFS=$'\t' read -r file figures; do
+        prof-report --strict -q -f json "$CORPUS/$file" >report.json || fail "$file is refused"
+        jq -r '"samples=\([.events[].samples] | add)", (.events[] | "samples.\(.name)=\(.samples)")' \
+            report.json >found
+        jq -r '.events[].name' report.json | while read -r event; do
+            prof-report -q -f json -e "$event" "$CORPUS/$file"
+        done | jq -rs '"period_sum=\(map(.total) | add)"' >>found
+        for figure in ${figures% tool=*}; do
+            grep -qxF "$figure" found || fail "$file: no $figure in: $(xargs <found)"
+        done
+        files=$((files + 1))
+    done < <(grep "^$1/" "$CORPUS/MANIFEST.tsv" | cut -f 1,7)
+    ((files > 0))
+}

@@ -90,9 +90,9 @@ static struct frame_parts split_line(struct text line)
 static bool is_kernel(const struct frame_parts *parts)
 {
     struct text file = text_after_last(parts->module, '/');
-    return (parts->address >= LOWEST_KERNEL_ADDRESS && parts->address != UINT64_MAX) || text_contains(file, "kernel.kallsyms") ||
-           text_starts_with(file, "vmlinux") || text_ends_with(file, ".ko") ||
-           text_contains(file, ".ko.");
+    return (parts->address >= LOWEST_KERNEL_ADDRESS && parts->address != UINT64_MAX) ||
+           text_contains(file, "kernel.kallsyms") || text_starts_with(file, "vmlinux") ||
+           text_ends_with(file, ".ko") || text_contains(file, ".ko.");
 }
 
 static bool is_generated(const struct frame_parts *parts)

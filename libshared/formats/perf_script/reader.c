@@ -36,6 +36,7 @@ struct script_reader {
 
     /* What the input has shown of its fields. */
     bool has_certain_headings;
+    bool has_times;
     bool has_call_chains;
     bool has_modules;
     uint64_t lost_samples;
@@ -52,6 +53,8 @@ static bool starts_with_address(struct text line)
 
 static bool looks_like_sample(struct text line, struct text next_line)
 {
+    if (text_contains(line, SIDE_RECORD))
+        return false;
     if (starts_with_address(next_line) && next_line.data[0] == '\t')
         return true;
     struct script_heading heading = script_heading_parse(line);
@@ -64,7 +67,8 @@ static bool looks_like_sample(struct text line, struct text next_line)
     return heading.frame.length > 0 && line.data[0] == ' ' && !text_contains(line, ";");
 }
 
-static bool perf_script_recognises(struct text head)
+/* Returns whether a line near the start is a sample's. */
+static bool find_first_heading(struct text head, struct script_heading *heading)
 {
     if (text_starts_with(head, BYTE_ORDER_MARK))
         head = text_after(head, strlen(BYTE_ORDER_MARK));
@@ -72,15 +76,22 @@ static bool perf_script_recognises(struct text head)
     for (unsigned tried = 0; head.length > 0 && tried < LINES_TO_RECOGNISE;) {
         struct text line = text_split(&head, ending);
         struct text rest = head;
-        if (text_starts_with(line, "# captured on"))
-            return true;
         if (text_starts_with(line, "#"))
             continue;
-        if (looks_like_sample(line, text_split(&rest, ending)))
+        if (looks_like_sample(line, text_split(&rest, ending))) {
+            *heading = script_heading_parse(line);
             return true;
-        tried += text_trim(line).length > 0;
+        }
+        tried += text_trim(line).length > 0 && !text_contains(line, SIDE_RECORD);
     }
     return false;
+}
+
+static bool perf_script_recognises(struct text head)
+{
+    struct script_heading heading;
+    return find_first_heading(head, &heading) || text_contains(head, "========\n# captured on") ||
+           text_contains(head, " " SIDE_RECORD "MMAP");
 }
 
 static struct error *end_sample(struct script_reader *reader)
@@ -206,7 +217,7 @@ static struct error *read_unindented_or_spaced(struct script_reader *reader, str
     if (error || ends_call_chain || read_side_record(reader, line))
         return error;
     bool has_fields = heading.has_time || heading.has_thread || heading.has_period ||
-                      (is_certain && text_trim(heading.rest).length == 0);
+                      (!reader->has_times && text_trim(heading.rest).length == 0);
     if (reader->has_certain_headings && !(is_certain && (has_fields || heading.frame.length > 0))) {
         skip_line(reader);
         return NULL;
@@ -265,7 +276,15 @@ static struct error *perf_script_read(const struct read_request *request)
 {
     struct script_reader reader = {.request = request};
     script_frames_init(&reader.frames, request->profile);
-    struct error *error = read_lines(&reader);
+    struct text head;
+    struct error *error = input_peek(request->input, 1, &head);
+    if (!error) {
+        struct script_heading first = {0};
+        find_first_heading(head, &first);
+        reader.has_certain_headings = script_heading_is_certain(&first);
+        reader.has_times = first.has_time;
+        error = read_lines(&reader);
+    }
 
     const char *name = input_name(request->input);
     if (!error && reader.skipped_lines > 0)
