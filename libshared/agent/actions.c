@@ -104,9 +104,8 @@ static void hold_back(struct thread *thread, siginfo_t *info, ucontext_t *contex
         system_call(SYS_kill, system_process_id(), SAMPLE_SIGNAL, 0, 0);
 }
 
-static void on_trap(int number, siginfo_t *info, void *raw_context)
+__attribute__((noinline)) static void handle_trap(int number, siginfo_t *info, ucontext_t *context)
 {
-    ucontext_t *context = raw_context;
     if (sample_handle_signal(info, context))
         return;
     struct thread *thread = threads_current();
@@ -125,6 +124,12 @@ static void on_trap(int number, siginfo_t *info, void *raw_context)
         system_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, KERNEL_MASK_SIZE);
     }
     pass_on(number, info, context);
+}
+
+static void on_trap(int number, siginfo_t *info, void *context)
+{
+    context_allow_unaligned_access();
+    handle_trap(number, info, context);
 }
 
 /* A fault is delivered as the program asked, on its stack and with its mask. */

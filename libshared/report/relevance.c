@@ -44,11 +44,12 @@ static void warn_of_unused(const struct report_options *options,
     }
 }
 
+/* Not --threads: a stream keeps every event's thread. */
 static bool shapes_a_view(const struct report_options *options)
 {
     const struct shape_options *shape = &options->shape;
-    return options->threads || shape->classify || shape->slice_ns || shape->skip ||
-           shape->callers || shape->reverse || shape->samples || shape->total;
+    return shape->classify || shape->slice_ns || shape->skip || shape->callers || shape->reverse ||
+           shape->samples || shape->total;
 }
 
 static bool styles_names(const struct report_options *options)

@@ -23,6 +23,18 @@ static inline bool context_is_at_system_call(const ucontext_t *context)
     return distance == 0 || distance == restart_distance;
 }
 
+/*
+ * A handler inherits the flag that makes unaligned reads fault, and HotSpot sets it for a moment
+ * to identify the processor. Returning from the signal restores it.
+ */
+static inline void context_allow_unaligned_access(void)
+{
+    const uint64_t alignment_check = 1 << 18;
+    uint64_t flags = __builtin_ia32_readeflags_u64();
+    if (flags & alignment_check)
+        __builtin_ia32_writeeflags_u64(flags & ~alignment_check);
+}
+
 static inline struct registers context_registers(const ucontext_t *context)
 {
     static const uint8_t SLOTS[REGISTER_COUNT] = {

@@ -107,6 +107,14 @@ OWN_FRAME static void work_with_default_actions(void)
     spin_steps(1000000);
 }
 
+OWN_FRAME static void work_with_alignment_checks(void)
+{
+    unsigned long long flags = __builtin_ia32_readeflags_u64();
+    __builtin_ia32_writeeflags_u64(flags | 1 << 18);
+    spin_steps(500000);
+    __builtin_ia32_writeeflags_u64(flags);
+}
+
 int main(int count, char **arguments)
 {
     double seconds = seconds_asked(count, arguments);
@@ -120,6 +128,7 @@ int main(int count, char **arguments)
         fault_in_handler();
         trap_twice();
         work_with_default_actions();
+        work_with_alignment_checks();
     }
     /* The timer counts whole ticks, which a busy machine deals out unevenly. */
     require(ticks < 300 * thread_seconds(), "SIGPROF comes only from our timer");
