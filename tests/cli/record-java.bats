@@ -109,7 +109,8 @@ newer_jdks() {
     local jdk
     for jdk in $(jdk_homes); do
         record_java "$jdk" CrossCheck 1.5
-        sed -E 's/:0@/@/g; s/@0(;|$)/\1/g' java.out | sort >expected
+        # We leave out zeros, and the hash that JDK 8 adds to the name of a lambda.
+        sed -E 's/:0@/@/g; s/@0(;|$)/\1/g; s#/[0-9]+\.#.#g' java.out | sort >expected
         # Ours also has native frames, which have neither a class nor an index.
         prof-report --threads --lines --bci -f collapsed java.jfr | grep ';Java_CrossCheck_probe' |
             sed -E 's/^\[([^ ]*) [^;]*/\1/; s/;Java_CrossCheck_probe.*//' |
