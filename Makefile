@@ -121,6 +121,7 @@ soak: all workloads
 	tests/soak
 
 # Fuzzes the readers for FUZZ_SECONDS, starting from the files in the folders FUZZ_SEEDS.
+# It needs clang and libclang-rt-dev.
 .PHONY: fuzz
 FUZZ_SECONDS ?= 300
 FUZZ_SEEDS ?= tests/recordings $(CORPUS)

@@ -16,6 +16,7 @@
 #include "base/memory.h"
 #include "collected.h"
 #include "formats/jfr/format.h"
+#include "formats/jfr/reader.h"
 #include "formats/jfr/writer.h"
 #include "scratch.h"
 
@@ -418,6 +419,36 @@ static void a_full_disk_leaves_what_was_flushed(void **state)
     release(&recording);
 }
 
+static struct error *empty_the_file(struct event_sink *sink, const struct event *event)
+{
+    (void)sink;
+    (void)event;
+    assert_int_equal(truncate("emptied.jfr", 0), 0);
+    return NULL;
+}
+
+static void a_file_that_is_emptied_while_it_is_read_is_an_error(void **state)
+{
+    (void)state;
+    struct recording recording;
+    begin(&recording, "emptied.jfr");
+    struct event large_enough_to_be_mapped = sample_of(&recording, STACK_NONE);
+    large_enough_to_be_mapped.samples *= 500000;
+    large_enough_to_be_mapped.weight *= 500000;
+    add(&recording, large_enough_to_be_mapped);
+    finish(&recording);
+
+    struct read_request request = {.profile = recording.profile,
+                                   .sink = &(struct event_sink){empty_the_file}};
+    assert_null(input_open("emptied.jfr", &request.input));
+    struct error *error = JFR_READER.read(&request);
+    assert_non_null(error);
+    assert_non_null(strstr(error_message(error), "emptied while"));
+    error_destroy(error);
+    input_close(request.input);
+    release(&recording);
+}
+
 int main(int argument_count, char **arguments)
 {
     if (argument_count > 1)
@@ -433,6 +464,7 @@ int main(int argument_count, char **arguments)
         cmocka_unit_test(a_file_cut_at_any_byte_gives_whole_events_and_a_warning),
         cmocka_unit_test(a_kill_at_any_moment_leaves_a_valid_file),
         cmocka_unit_test(a_full_disk_leaves_what_was_flushed),
+        cmocka_unit_test(a_file_that_is_emptied_while_it_is_read_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

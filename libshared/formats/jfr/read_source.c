@@ -26,16 +26,18 @@ struct jfr_source {
     size_t mapping_size;
     size_t advanced;
     struct sigaction previous_action;
+    volatile sig_atomic_t has_shrunk;
 };
 
 static struct jfr_source *mapped_source;
 
-/* Someone emptied the file while we read it. Zeros then read as damage, at a known offset. */
+/* Someone emptied the file while we read it. Zeros end every loop of the parser. */
 static void replace_lost_pages(int signal_number, siginfo_t *info, void *context)
 {
     (void)context;
-    const struct jfr_source *source = mapped_source;
+    struct jfr_source *source = mapped_source;
     bool is_ours = (uintptr_t)info->si_addr - (uintptr_t)source->mapping < source->mapping_size;
+    source->has_shrunk |= is_ours;
     if (!is_ours || mmap(source->mapping, source->mapping_size, PROT_READ,
                          MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
         sigaction(signal_number, &source->previous_action, NULL);
@@ -194,4 +196,9 @@ void jfr_source_advance(struct jfr_source *source, size_t length)
     source->advanced = 0;
     if (source->mapping)
         madvise(source->mapping, source->mapping_size, MADV_DONTNEED);
+}
+
+bool jfr_source_has_shrunk(const struct jfr_source *source)
+{
+    return source->has_shrunk;
 }

@@ -24,3 +24,6 @@ struct error *jfr_source_view(struct jfr_source *source, uint64_t offset, uint64
 
 /* Counts bytes of the view as read, and now and then gives their memory back. They stay valid. */
 void jfr_source_advance(struct jfr_source *source, size_t length);
+
+/* True if the file became shorter under a view, which has read as zeros since. */
+bool jfr_source_has_shrunk(const struct jfr_source *source);

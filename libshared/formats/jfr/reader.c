@@ -335,6 +335,9 @@ static struct error *read_jfr(const struct read_request *request)
         reader.pools.symbolizer = symbolizer_create(request->profile, request->symbol_path);
 
     struct error *error = read_chunks(&reader);
+    if (jfr_source_has_shrunk(reader.source))
+        error = error_first(error_create("%s: was emptied while it was being read", reader.name),
+                            error);
     if (reader.unusable && reader.events.has_sent) {
         message_damage("%s; such chunks are left out", error_message(reader.unusable));
         error_destroy(reader.unusable);
