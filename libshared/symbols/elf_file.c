@@ -95,15 +95,17 @@ struct elf_file *elf_file_open_embedded(struct elf_file *outer)
         return NULL;
 
     /* Only the pages that are written take memory. */
-    AUTO_FREE uint8_t *bytes = malloc(MAX_EMBEDDED_SIZE);
+    uint8_t *bytes = malloc(MAX_EMBEDDED_SIZE);
     uint64_t memory_limit = MAX_EMBEDDED_SIZE;
     size_t used = 0;
     size_t size = 0;
-    if (!bytes ||
+    struct elf_file *file = NULL;
+    if (bytes &&
         lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf, &used, packed->d_size,
-                                  bytes, &size, MAX_EMBEDDED_SIZE) != LZMA_OK)
-        return NULL;
-    return open_bytes(bytes, size, outer->path);
+                                  bytes, &size, MAX_EMBEDDED_SIZE) == LZMA_OK)
+        file = open_bytes(bytes, size, outer->path);
+    free(bytes);
+    return file;
 }
 
 void elf_file_close(struct elf_file *file)
@@ -233,6 +235,17 @@ uint64_t elf_section_size(const struct elf_file *file, const struct elf_section 
     return locate_content(file, section, &stored) ? stored.size : 0;
 }
 
+static bool decompress(const struct stored_section *stored, const void *packed, void *bytes)
+{
+    if (stored->compression == COMPRESSION_ZSTD)
+        return ZSTD_decompress(bytes, stored->size, packed, stored->stored_size) == stored->size;
+    struct libdeflate_decompressor *inflater = memory_require(libdeflate_alloc_decompressor());
+    enum libdeflate_result result = libdeflate_zlib_decompress(
+        inflater, packed, stored->stored_size, bytes, stored->size, NULL);
+    libdeflate_free_decompressor(inflater);
+    return result == LIBDEFLATE_SUCCESS;
+}
+
 bool elf_section_read(const struct elf_file *file, const struct elf_section *section, void *bytes,
                       uint64_t size)
 {
@@ -242,16 +255,11 @@ bool elf_section_read(const struct elf_file *file, const struct elf_section *sec
     if (stored.compression == COMPRESSION_NONE)
         return elf_file_read(file, stored.offset, bytes, size);
 
-    AUTO_FREE void *packed = malloc(stored.stored_size);
-    if (!packed || !elf_file_read(file, stored.offset, packed, stored.stored_size))
-        return false;
-    if (stored.compression == COMPRESSION_ZSTD)
-        return ZSTD_decompress(bytes, size, packed, stored.stored_size) == size;
-    struct libdeflate_decompressor *inflater = memory_require(libdeflate_alloc_decompressor());
-    enum libdeflate_result result =
-        libdeflate_zlib_decompress(inflater, packed, stored.stored_size, bytes, size, NULL);
-    libdeflate_free_decompressor(inflater);
-    return result == LIBDEFLATE_SUCCESS;
+    void *packed = malloc(stored.stored_size);
+    bool is_read = packed && elf_file_read(file, stored.offset, packed, stored.stored_size) &&
+                   decompress(&stored, packed, bytes);
+    free(packed);
+    return is_read;
 }
 
 Elf_Data *elf_section_data(const struct elf_section *section)

@@ -9,7 +9,7 @@
 
 #define SMALLEST_PAGE 4096
 /* The entry point's few instructions, which in the dynamic loader have no call frame rules. */
-#define ENTRY_CODE_SIZE 128
+#define ENTRY_CODE_SIZE 80
 
 void module_release(struct symbol_module *module)
 {
@@ -97,7 +97,9 @@ bool symbol_module_is_entry(struct symbol_module *module, uint64_t address)
         return text_starts_with(symbol.name, "runtime.goexit.") ||
                text_starts_with(symbol.name, "runtime.clone.") ||
                text_starts_with(symbol.name, "runtime.rt0_go.");
-    return code->header.e_entry != 0 && address - code->header.e_entry < ENTRY_CODE_SIZE;
+    uint64_t entry = code->header.e_entry;
+    return entry != 0 && address - entry < ENTRY_CODE_SIZE &&
+           !unwind_function_start(symbol_module_call_frames(module), entry);
 }
 
 bool symbol_module_is_generated(const struct symbol_module *module)

@@ -65,6 +65,16 @@ readonly START='event(), comm("app"), mmap("/none/a", 0x1000, 0x1000)'
     assert_stacks 'app;a+0x20;a+0x10;a+0x1 1'
 }
 
+@test "a copied stack that fails just after the program's entry point is still incomplete" {
+    gcc -o app -x c - <<<'int main(void) {}'
+    # The C runtime's helpers follow _start, and have no unwind rules.
+    address=0x$(nm app | awk '$3 == "deregister_tm_clones" { print $1 }')
+    forge "event(fields=USUAL_FIELDS | REGS_USER | STACK_USER, registers=0x180), comm('app'),
+           map_binary('app'),
+           sample(USER, BASE + $address, after=words(2, 0x7000, BASE + $address, 8, 0, 8))"
+    assert_stacks 'app;[incomplete];deregister_tm_clones 1'
+}
+
 @test "perf-PID.map names generated code, and the later of two lines wins" {
     printf '%s\n' '1008 8 stale' '1000 10 Lshop/Till;::pay->Lshop/Coin;::add' \
         '0x1020 0x10 JS:*total a.js:1' >perf-7.map

@@ -11,7 +11,7 @@ import subprocess
 import sys
 
 IP, TID, TIME, READ, CALLCHAIN, PERIOD = 1, 2, 4, 0x10, 0x20, 0x100
-BRANCH_STACK, IDENTIFIER = 0x800, 0x10000
+BRANCH_STACK, REGS_USER, STACK_USER, IDENTIFIER = 0x800, 0x1000, 0x2000, 0x10000
 USUAL_FIELDS = IDENTIFIER | IP | TID | TIME | PERIOD | CALLCHAIN
 SAMPLE_ID_ALL = 1 << 18
 MODE_KERNEL, MODE_USER = 1, 2
@@ -36,10 +36,10 @@ def side_record(kind, body, pid, time, misc=MODE_USER):
     return record(kind, body + struct.pack("<IIQQ", pid, pid, time, 0), misc)
 
 
-def event(identifier=1, config=0, fields=USUAL_FIELDS, read_format=0, branch_type=0):
+def event(identifier=1, config=0, fields=USUAL_FIELDS, read_format=0, branch_type=0, registers=0):
     """A software event: config 0 is cpu-clock, and 2 is page-faults."""
-    start = struct.pack("<IIQQQQQ", 1, 80, config, 1, fields, read_format, SAMPLE_ID_ALL)
-    return record(64, start + bytes(24) + words(branch_type, identifier))
+    start = struct.pack("<IIQQQQQ", 1, 88, config, 1, fields, read_format, SAMPLE_ID_ALL)
+    return record(64, start + bytes(24) + words(branch_type, registers, identifier))
 
 
 def comm(name, pid=7, time=0, is_exec=False):

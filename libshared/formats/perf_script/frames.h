@@ -29,4 +29,4 @@ bool script_frame_has_module(struct text line);
 
 /* Whether this is the line that -F srcline puts after a frame: "  file.c:12". */
 bool script_is_source_line(struct text line);
-frame_id script_frame_at_source(struct profile *profile, frame_id frame, struct text line);
+frame_id script_frame_at_source(struct profile *profile, frame_id id, struct text line);
