@@ -9,9 +9,8 @@
 
 #include "base/memory.h"
 #include "collect/stream.h"
+#include "target/process.h"
 
-/* Past this the lanes are left to fill, and the agents count what they drop. */
-#define QUEUE_LIMIT (64 << 20)
 /* An image that ends cannot wait, so it gets more room. */
 #define FINAL_QUEUE_LIMIT (2 * QUEUE_LIMIT)
 
@@ -19,7 +18,7 @@
 struct image {
     pid_t pid;
     struct wire_header *shared;
-    struct stream *stream;
+    struct source *stream;
     int64_t cpu_ns;
     uint64_t tails[WIRE_LANE_COUNT];
 };
@@ -33,7 +32,7 @@ static void drain_lane(struct images *images, struct image *image, size_t lane)
         return;
 
     struct batch *batch = memory_require(malloc(sizeof(*batch) + size));
-    *batch = (struct batch){.stream = image->stream, .lane = lane, .size = size};
+    *batch = (struct batch){.source = image->stream, .lane = lane, .size = size};
     const uint8_t *ring = wire_ring(image->shared, ring_size, lane);
     size_t offset = image->tails[lane] % ring_size;
     size_t before_wrap = size < ring_size - offset ? size : ring_size - offset;
@@ -65,7 +64,7 @@ static void add_totals(struct image_totals *totals, const struct image *image)
 static void end_image(struct images *images, struct image *image)
 {
     struct batch *end = memory_allocate(1, sizeof(*end));
-    *end = (struct batch){.stream = image->stream, .ends_stream = true};
+    *end = (struct batch){.source = image->stream, .is_last = true};
     for (size_t lane = 0; lane < WIRE_LANE_COUNT; lane++)
         end->published_samples += image->shared->lanes[lane].published_samples;
     drain_image(images, image, FINAL_QUEUE_LIMIT);

@@ -1,21 +1,36 @@
-/* Carries copies of the lanes from the draining thread to the one that symbolises and writes. */
+/* Carries copies of the samples from the draining thread to the one that symbolises and writes. */
 #pragma once
 
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-struct stream;
+#include "base/error.h"
+
+struct batch;
+struct decoding;
+
+/* The writing thread's half of something that is sampled. Embedded as a first member. */
+struct source {
+    /* Sends the batch's events to the sink, whose failures are the only errors. */
+    struct error *(*decode)(struct source *source, struct decoding *decoding,
+                            const struct batch *batch);
+    /* For the last batch, even after a failure. Counts what was never decoded, and frees all. */
+    void (*end)(struct source *source, struct decoding *decoding, const struct batch *batch);
+};
 
 struct batch {
     struct batch *next;
-    struct stream *stream;
-    bool ends_stream;
-    uint64_t published_samples; /* when it ends the stream: by the agent's count */
+    struct source *source;
+    bool is_last;
+    uint64_t published_samples; /* in the last batch: how many the producer counted */
     size_t lane;
     size_t size;
     uint8_t bytes[];
 };
+
+/* Past this, producers leave their buffers to fill, and drops are counted there. */
+#define QUEUE_LIMIT (64 << 20)
 
 struct queue {
     pthread_mutex_t lock;

@@ -24,7 +24,7 @@ static void update_facts(struct recording *recording)
     if (facts->end_ns < facts->start_ns)
         facts->end_ns = facts->start_ns;
     facts->cpu_time_ns = recording->cpu_ns;
-    facts->dropped_samples = recording->agent_drops + recording->undecoded_samples;
+    facts->dropped_samples = recording->agent_drops + recording->decoding.undecoded_samples;
 }
 
 static void keep_failure(struct recording *recording, struct error *error)
@@ -35,16 +35,11 @@ static void keep_failure(struct recording *recording, struct error *error)
 
 static void take_batch(struct recording *recording, struct batch *batch)
 {
-    if (batch->ends_stream) {
-        uint64_t decoded = stream_decoded_samples(batch->stream);
-        if (batch->published_samples > decoded)
-            recording->undecoded_samples += batch->published_samples - decoded;
-        stream_destroy(batch->stream);
-    } else if (!recording->has_failed) {
-        struct text records = {(const char *)batch->bytes, batch->size};
-        keep_failure(recording,
-                     stream_decode(batch->stream, &recording->decoding, batch->lane, records));
-    }
+    struct source *source = batch->source;
+    if (batch->is_last)
+        source->end(source, &recording->decoding, batch);
+    else if (!recording->has_failed)
+        keep_failure(recording, source->decode(source, &recording->decoding, batch));
     free(batch);
 }
 

@@ -4,10 +4,10 @@
  */
 #pragma once
 
+#include "collect/decoding.h"
 #include "collect/images.h"
 #include "collect/listener.h"
 #include "collect/options.h"
-#include "collect/stream.h"
 
 /* Where events go. Both are used only on the writing thread, until recording_finish() returns. */
 struct recording_output {
@@ -34,7 +34,7 @@ struct recording {
 
     struct recording_output output;
     struct decoding decoding;
-    uint64_t undecoded_samples;
+
     struct error *write_error;
     _Atomic bool has_failed;
 };

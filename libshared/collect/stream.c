@@ -1,12 +1,13 @@
 #include "collect/stream.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "base/cursor.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "collect/decoding.h"
 #include "collect/java_names.h"
+#include "target/process.h"
 #include "wire/records.h"
 #include "wire/shared.h"
 
@@ -14,7 +15,6 @@
 #define MAX_SAMPLE_COUNT (1 << 24)
 /* The kernel's own limit on thread ids, which bounds a lane's table. */
 #define PID_LIMIT (1 << 22)
-#define UNWANTED_THREAD UINT32_MAX
 
 static const char *const MARKERS[WIRE_MARKER_COUNT] = {
     [WIRE_MARKER_INCOMPLETE] = MARKER_INCOMPLETE,      [WIRE_MARKER_TRUNCATED] = MARKER_TRUNCATED,
@@ -41,17 +41,11 @@ struct lane {
 };
 
 struct stream {
+    struct source source;
     struct process process;
     uint64_t decoded_samples;
     struct lane lanes[WIRE_LANE_COUNT];
 };
-
-struct stream *stream_create(pid_t pid)
-{
-    struct stream *stream = memory_allocate(1, sizeof(*stream));
-    process_init(&stream->process, pid);
-    return stream;
-}
 
 static void forget_ids(struct lane *lane)
 {
@@ -59,30 +53,6 @@ static void forget_ids(struct lane *lane)
     map_release(&lane->modules);
     map_release(&lane->threads);
     lane->depth = 0;
-}
-
-void stream_destroy(struct stream *stream)
-{
-    for (size_t i = 0; i < WIRE_LANE_COUNT; i++) {
-        forget_ids(&stream->lanes[i]);
-        free(stream->lanes[i].stacks);
-    }
-    process_release(&stream->process);
-    free(stream);
-}
-
-uint64_t stream_decoded_samples(const struct stream *stream)
-{
-    return stream->decoded_samples;
-}
-
-static bool is_wanted(const struct decoding *decoding, const char *thread_name)
-{
-    for (size_t i = 0; i < decoding->thread_globs->count; i++) {
-        if (fnmatch(decoding->thread_globs->items[i], thread_name, 0) == 0)
-            return true;
-    }
-    return decoding->thread_globs->count == 0;
 }
 
 static thread_id intern_thread(const struct stream *stream, struct decoding *decoding,
@@ -96,9 +66,7 @@ static thread_id intern_thread(const struct stream *stream, struct decoding *dec
         .tid = (uint32_t)definition->id,
         .java_id = definition->number,
     };
-    if (!is_wanted(decoding, profile_text(profile, thread.name).data))
-        return UNWANTED_THREAD;
-    return profile_intern_thread(profile, &thread);
+    return decoding_thread(decoding, &thread);
 }
 
 static function_id intern_method(struct profile *profile, const struct text *strings)
@@ -239,6 +207,13 @@ static bool decode_stack(struct decoding *decoding, struct lane *lane,
     return true;
 }
 
+static enum stack_quality quality_of(uint64_t root)
+{
+    if (root == wire_marker_frame(WIRE_MARKER_INCOMPLETE))
+        return STACK_INCOMPLETE;
+    return root == wire_marker_frame(WIRE_MARKER_TRUNCATED) ? STACK_TRUNCATED : STACK_WHOLE;
+}
+
 static struct error *decode_sample(struct stream *stream, struct decoding *decoding,
                                    struct lane *lane, struct cursor *body)
 {
@@ -251,35 +226,22 @@ static struct error *decode_sample(struct stream *stream, struct decoding *decod
         return NULL;
     }
     stream->decoded_samples += sample.count;
-    if (*thread == UNWANTED_THREAD) {
-        decoding->unwanted_samples += sample.count;
-        return NULL;
-    }
-
-    struct profile_facts *facts = &decoding->profile->facts;
-    facts->recorded_samples += sample.count;
-    if (lane->root == wire_marker_frame(WIRE_MARKER_INCOMPLETE))
-        facts->incomplete_samples += sample.count;
-    if (lane->root == wire_marker_frame(WIRE_MARKER_TRUNCATED))
-        facts->truncated_samples += sample.count;
-
-    struct event event = {
-        .type = decoding->event_type,
+    struct cpu_sample decoded = {
         .thread = (thread_id)*thread,
         .stack = lane->stacks[lane->depth],
-        .state = STATE_RUNNING,
+        .quality = quality_of(lane->root),
         .time_ns = sample.time_ns,
-        .samples = sample.count,
-        .weight = (double)sample.count * (double)facts->interval_ns,
+        .count = sample.count,
     };
-    return decoding->sink->accept(decoding->sink, &event);
+    return decoding_emit(decoding, &decoded);
 }
 
-struct error *stream_decode(struct stream *stream, struct decoding *decoding, size_t lane_index,
-                            struct text records)
+static struct error *decode_batch(struct source *source, struct decoding *decoding,
+                                  const struct batch *batch)
 {
-    struct lane *lane = &stream->lanes[lane_index];
-    struct cursor cursor = cursor_over(records.data, records.length);
+    struct stream *stream = (struct stream *)source;
+    struct lane *lane = &stream->lanes[batch->lane];
+    struct cursor cursor = cursor_over(batch->bytes, batch->size);
     struct error *error = NULL;
     while (!error && !lane->is_broken && cursor_remaining(&cursor) > 0) {
         struct wire_record record;
@@ -296,4 +258,25 @@ struct error *stream_decode(struct stream *stream, struct decoding *decoding, si
         lane->is_broken = cursor.failed || body.failed;
     }
     return error;
+}
+
+static void end_stream(struct source *source, struct decoding *decoding, const struct batch *batch)
+{
+    struct stream *stream = (struct stream *)source;
+    if (batch->published_samples > stream->decoded_samples)
+        decoding->undecoded_samples += batch->published_samples - stream->decoded_samples;
+    for (size_t i = 0; i < WIRE_LANE_COUNT; i++) {
+        forget_ids(&stream->lanes[i]);
+        free(stream->lanes[i].stacks);
+    }
+    process_release(&stream->process);
+    free(stream);
+}
+
+struct source *stream_create(pid_t pid)
+{
+    struct stream *stream = memory_allocate(1, sizeof(*stream));
+    stream->source = (struct source){decode_batch, end_stream};
+    process_init(&stream->process, pid);
+    return &stream->source;
 }

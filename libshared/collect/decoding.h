@@ -1,0 +1,39 @@
+/* What all the sources of a recording share on the writing thread. */
+#pragma once
+
+#include "cli/options.h"
+#include "model/event.h"
+#include "symbols/symbolizer.h"
+
+#define UNWANTED_THREAD UINT32_MAX
+
+struct decoding {
+    struct profile *profile;
+    struct symbolizer *symbolizer;
+    struct event_sink *sink;
+    event_type_id event_type;
+    uint32_t max_depth;
+    const struct string_list *thread_globs;
+    uint64_t unwanted_samples; /* of threads that the user did not ask for */
+    uint64_t undecoded_samples;
+};
+
+enum stack_quality {
+    STACK_WHOLE,
+    STACK_INCOMPLETE,
+    STACK_TRUNCATED,
+};
+
+struct cpu_sample {
+    thread_id thread; /* or UNWANTED_THREAD */
+    stack_id stack;
+    enum stack_quality quality;
+    int64_t time_ns; /* since the epoch */
+    uint32_t count;
+};
+
+/* Returns UNWANTED_THREAD for one that the user did not ask for. */
+thread_id decoding_thread(struct decoding *decoding, const struct thread *thread);
+
+/* Counts the sample in the profile's facts, and sends it to the sink. */
+struct error *decoding_emit(struct decoding *decoding, const struct cpu_sample *sample);
