@@ -62,7 +62,7 @@ $(BUILD)/lib/libprofagent.so: $(patsubst %.c,$(BUILD)/agent-obj/%.o,$(AGENT_SOUR
 
 # Tests
 
-.PHONY: check workloads unit-tests sanitize manuals bench soak
+.PHONY: check workloads unit-tests sanitize manuals bench soak gate-trial
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
@@ -116,6 +116,9 @@ manuals: all
 
 bench: all workloads
 	tests/bench/run
+
+gate-trial: all workloads
+	tests/gate-trial
 
 soak: all workloads
 	tests/soak

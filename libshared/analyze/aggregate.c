@@ -20,6 +20,18 @@ static struct error *find_slice(const struct aggregate *aggregate, int64_t time_
     return NULL;
 }
 
+static void keep_duration(struct aggregate *aggregate, size_t key, const struct event *event)
+{
+    const struct event_type *type = profile_event_type(aggregate->census->profile, event->type);
+    if (type->unit != UNIT_NANOSECONDS || event->weight != (double)event->duration_ns)
+        return;
+    aggregate->durations =
+        memory_reserve(aggregate->durations, &aggregate->duration_capacity,
+                       aggregate->duration_count + 1, sizeof(*aggregate->durations));
+    aggregate->durations[aggregate->duration_count++] =
+        (struct aggregate_duration){key, event->weight};
+}
+
 static struct error *accept_event(struct event_sink *sink, const struct event *event)
 {
     struct aggregate *aggregate = (struct aggregate *)sink;
@@ -34,6 +46,10 @@ static struct error *accept_event(struct event_sink *sink, const struct event *e
     aggregate->sums[id].samples += event->samples;
     aggregate->sums[id].weight += event->weight;
     aggregate->sums[id].baseline += event->baseline;
+    if (event->samples > 0)
+        aggregate->sums[id].squares += event->weight * event->weight / event->samples;
+    if (aggregate->keeps_durations)
+        keep_duration(aggregate, id, event);
 
     if (event->duration_ns > aggregate->longest_pause_ns &&
         profile_event_type(aggregate->census->profile, event->type)->family == FAMILY_GC_PAUSE)
@@ -51,4 +67,5 @@ void aggregate_release(struct aggregate *aggregate)
 {
     record_table_release(&aggregate->keys);
     free(aggregate->sums);
+    free(aggregate->durations);
 }

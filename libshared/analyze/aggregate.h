@@ -17,6 +17,12 @@ struct aggregate_sum {
     double samples;
     double weight;
     double baseline;
+    double squares; /* of the samples' weights */
+};
+
+struct aggregate_duration {
+    size_t key;
+    double nanoseconds;
 };
 
 struct aggregate {
@@ -27,6 +33,11 @@ struct aggregate {
     struct aggregate_sum *sums; /* by key id */
     size_t sum_capacity;
     uint64_t longest_pause_ns;
+
+    bool keeps_durations; /* set it for percentiles; memory then follows the events */
+    struct aggregate_duration *durations;
+    size_t duration_count;
+    size_t duration_capacity;
 };
 
 void aggregate_init(struct aggregate *aggregate, const struct census *census, int64_t slice_ns);

@@ -6,7 +6,7 @@
 
 #define LARGEST_BRANCH 0.9
 
-static size_t function_key(const struct view *view, frame_id frame)
+size_t function_key(const struct view *view, frame_id frame)
 {
     bool is_kernel = profile_frame(view->profile, frame)->type == FRAME_KERNEL;
     return (size_t)view->frame_names[frame] * 2 + is_kernel;
@@ -70,9 +70,8 @@ static bool is_code(const struct view *view, const struct call_node *node)
     return node->depth > 0 && view->frame_roles[node->frame] == ROLE_CODE;
 }
 
-/* The function to blame for the stack that ends at `node`. */
-static const struct call_node *find_owner(const struct view *view, const struct call_tree *tree,
-                                          const struct call_node *node)
+const struct call_node *function_owner(const struct view *view, const struct call_tree *tree,
+                                       const struct call_node *node)
 {
     while (is_code(view, &tree->nodes[node->parent]) &&
            (view->frame_roles[node->frame] == ROLE_CLASS || is_plumbing(view, node->frame)))
@@ -90,7 +89,8 @@ void function_table_fill(struct function_table *table, const struct call_tree *t
     for (uint32_t index = root + 1; index < tree->nodes[root].end; index++) {
         const struct call_node *node = &tree->nodes[index];
         if (!view->is_reversed && node->self > 0) {
-            const struct call_node *owner = role == ROLE_CODE ? find_owner(view, tree, node) : node;
+            const struct call_node *owner =
+                role == ROLE_CODE ? function_owner(view, tree, node) : node;
             if (view->frame_roles[owner->frame] == role)
                 cost_of(table, owner->frame)->self += node->self;
         }

@@ -21,16 +21,23 @@ struct function_table {
     uint32_t *numbers;       /* by function_key(): the index in `costs`, plus one */
 };
 
+/* Equal for the frames of one function, and below twice the number of the profile's strings. */
+size_t function_key(const struct view *view, frame_id frame);
+
+/*
+ * The node to blame for the stack that ends at `node`. What a class leaf costs is the own cost of
+ * the function that allocated or locked it, and a wait for a lock is that of the function that
+ * called the JDK's parking code.
+ */
+const struct call_node *function_owner(const struct view *view, const struct call_tree *tree,
+                                       const struct call_node *node);
+
 void function_table_init(struct function_table *table, const struct view *view);
 
 #define AUTO_FUNCTION_TABLE __attribute__((cleanup(function_table_release))) struct function_table
 void function_table_release(struct function_table *table);
 
-/*
- * Replaces the content with the frames below `root` that have `role`. What a class leaf costs is
- * also the own cost of the function that allocated or locked it, and a wait for a lock is that of
- * the function that called the JDK's parking code.
- */
+/* Replaces the content with the frames below `root` that have `role`. */
 void function_table_fill(struct function_table *table, const struct call_tree *tree, uint32_t root,
                          enum frame_role role);
 

@@ -15,10 +15,20 @@
     "|(?<=LambdaForm\\$MH|LambdaForm\\$DMH|LambdaForm\\$BMH)[/.][0-9]+\\b" \
     "|(?<=\\$Proxy|jdk.proxy|GeneratedMethodAccessor|ConstructorAccessor)[0-9]+"
 
+/* Beyond those: thread ids, addresses, generated subclasses, and the compilers' clones. */
+#define PARTS_OF_ONE_RUN                                                 \
+    UNSTABLE_PARTS                                                       \
+    "| ?tid=[0-9]+(?=\\]$)|-(?:[0-9]+|\\?)/[0-9]+$"                      \
+    "|\\+0x[0-9a-f]+\\b|^0x[0-9a-f]+$|^[0-9a-f]{12,16}$"                 \
+    "|(?<=CGLIB\\$\\$|ByGuice\\$\\$)[0-9a-f]+"                           \
+    "|(?<=\\$ByteBuddy|\\$HibernateProxy|\\$MockitoMock)\\$[0-9A-Za-z]+" \
+    "|(?:\\.(?:llvm|constprop|isra|part|lto_priv|cold)\\.[0-9]+)+|::h[0-9a-f]{16}$"
+
 struct names {
     struct profile *profile;
     struct naming_options options;
     struct pattern *unstable_parts;
+    struct pattern *parts_of_one_run;
     string_id *of_frame;
     size_t capacity;
     struct buffer name;
@@ -32,6 +42,8 @@ struct names *names_create(struct profile *profile, const struct naming_options 
     names->options = *options;
     if (options->normalise)
         names->unstable_parts = pattern_of(UNSTABLE_PARTS);
+    if (options->matches_runs)
+        names->parts_of_one_run = pattern_of(PARTS_OF_ONE_RUN);
     return names;
 }
 
@@ -40,6 +52,7 @@ void names_destroy(struct names *names)
     if (!names)
         return;
     pattern_destroy(names->unstable_parts);
+    pattern_destroy(names->parts_of_one_run);
     buffer_release(&names->name);
     buffer_release(&names->scratch);
     free(names->of_frame);
@@ -82,6 +95,15 @@ static void append_library(struct names *names, const struct function *function)
     buffer_append_byte(&names->name, '`');
 }
 
+static void drop_parts_of_one_run(struct names *names)
+{
+    names->scratch.length = 0;
+    pattern_remove(names->parts_of_one_run, buffer_text(&names->name), &names->scratch);
+    struct text rest = buffer_text(&names->scratch);
+    names->name.length = 0;
+    buffer_append_text(&names->name, text_equals(rest, "[]") ? text_of("[thread]") : rest);
+}
+
 static void append_function(struct names *names, const struct function *function)
 {
     const struct profile *profile = names->profile;
@@ -92,6 +114,8 @@ static void append_function(struct names *names, const struct function *function
     if (function->class_name && function->name)
         buffer_append_byte(&names->name, '.');
     buffer_append_text(&names->name, profile_text(profile, function->name));
+    if (names->parts_of_one_run)
+        drop_parts_of_one_run(names);
     if (names->name.length == 0)
         buffer_append_string(&names->name, "[unknown]");
     if (names->options.signatures)

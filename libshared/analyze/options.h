@@ -30,6 +30,7 @@ struct naming_options {
     bool signatures;
     bool annotate_types;
     bool libraries;
+    bool matches_runs; /* drops all that differs between two runs or builds of one program */
 };
 
 struct shape_options {

@@ -24,6 +24,13 @@ struct view_row {
     double samples;
     double weight;   /* in the event's unit */
     double baseline; /* the earlier amount, in a comparison */
+    double squares;  /* of the samples' weights, which gives the sampling error */
+};
+
+/* One call or wait. */
+struct view_duration {
+    stack_id stack;
+    double nanoseconds;
 };
 
 /* Parts of an event's amount. */
@@ -49,6 +56,8 @@ struct view_event {
     double baseline;
     double amount_before_callers; /* the amount shown, with what --callers left out */
     struct view_quality quality;
+    struct view_duration *durations; /* if the aggregate kept them */
+    size_t duration_count;
 };
 
 struct view_pauses {
@@ -90,6 +99,7 @@ struct view {
     struct view_pauses pauses;   /* of the garbage collector */
     const struct census *census; /* what the input holds, selected or not */
     struct view_style style;
+    const struct comparison *comparison; /* prof-diff's findings, or NULL */
 };
 
 /*

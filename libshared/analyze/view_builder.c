@@ -27,9 +27,22 @@ static void add_sum(struct view_event *event, struct view_row *row, const struct
     row->samples += sum->samples;
     row->weight += sum->weight;
     row->baseline += sum->baseline;
+    row->squares += sum->squares;
     event->samples += sum->samples;
     event->weight += sum->weight;
     event->baseline += sum->baseline;
+}
+
+static void add_durations(const struct aggregate *aggregate, const stack_id *stack_of_key,
+                          struct view_event *event)
+{
+    event->durations = memory_allocate(aggregate->duration_count, sizeof(*event->durations));
+    for (size_t i = 0; i < aggregate->duration_count; i++) {
+        const struct aggregate_duration *duration = &aggregate->durations[i];
+        if (stack_of_key[duration->key] != STACK_NONE)
+            event->durations[event->duration_count++] =
+                (struct view_duration){stack_of_key[duration->key], duration->nanoseconds};
+    }
 }
 
 static void add_rows(struct builder *builder, struct event_choice choice, struct view_event *event)
@@ -42,6 +55,7 @@ static void add_rows(struct builder *builder, struct event_choice choice, struct
     event->rows = memory_allocate(most_rows, sizeof(*event->rows));
 
     AUTO_MAP row_numbers = {0};
+    AUTO_FREE stack_id *stack_of_key = memory_allocate(aggregate->keys.count, sizeof(stack_id));
     for (size_t id = 1; id < aggregate->keys.count; id++) {
         const struct aggregate_key *key = aggregate_key(aggregate, id);
         if (!census_is_chosen(census, choice, key->type))
@@ -56,6 +70,7 @@ static void add_rows(struct builder *builder, struct event_choice choice, struct
         if (stack == STACK_NONE)
             continue;
 
+        stack_of_key[id] = stack;
         uint64_t *number = map_insert(&row_numbers, (uint64_t)stack << 32 | key->thread);
         if (!*number) {
             event->rows[event->row_count] = (struct view_row){stack, .thread = key->thread};
@@ -65,6 +80,7 @@ static void add_rows(struct builder *builder, struct event_choice choice, struct
         add_quality(&event->quality, builder->traits.of_stack[key->stack], category, amount);
         event->is_comparison |= (flags & EVENT_TYPE_COMPARED) != 0;
     }
+    add_durations(aggregate, stack_of_key, event);
 }
 
 static bool has_one_unit(const struct census *census, struct event_choice choice)
@@ -83,8 +99,10 @@ static void keep_only_samples(struct view_event *event)
 {
     event->unit = UNIT_COUNT;
     event->weight = event->samples;
-    for (size_t i = 0; i < event->row_count; i++)
+    for (size_t i = 0; i < event->row_count; i++) {
         event->rows[i].weight = event->rows[i].samples;
+        event->rows[i].squares = event->rows[i].samples;
+    }
 }
 
 static void add_event(struct builder *builder, struct event_choice choice, struct view *view)
@@ -171,8 +189,10 @@ void view_build(const struct selection *selection, const struct aggregate *aggre
 
 void view_release(struct view *view)
 {
-    for (size_t i = 0; i < view->event_count; i++)
+    for (size_t i = 0; i < view->event_count; i++) {
         free(view->events[i].rows);
+        free(view->events[i].durations);
+    }
     free(view->events);
     free(view->frame_names);
 }

@@ -102,6 +102,34 @@ void escape_for_dot(struct buffer *out, struct text text)
     escape_each(out, text, escape_dot_character);
 }
 
+/* Only a code span keeps a forge from making links of "@name", "#12" and addresses. */
+void escape_as_markdown(struct buffer *out, struct text text)
+{
+    AUTO_BUFFER shown = {0};
+    escape_for_terminal(&shown, text);
+    size_t fence = 1;
+    for (size_t i = 0, run = 0; i < shown.length; i++) {
+        run = shown.data[i] == '`' ? run + 1 : 0;
+        fence = run >= fence ? run + 1 : fence;
+    }
+    const char *padding = fence > 1 || shown.length == 0 ? " " : "";
+    for (size_t i = 0; i < fence; i++)
+        buffer_append_byte(out, '`');
+    buffer_append_string(out, padding);
+    for (size_t i = 0; i < shown.length; i++) {
+        /* Parsers disagree on whether a backslash before an escaped bar ends the cell. */
+        if (shown.data[i] == '\\' && i + 1 < shown.length && shown.data[i + 1] == '|')
+            buffer_append_string(out, "\\x5c");
+        else if (shown.data[i] == '|')
+            buffer_append_string(out, "\\|");
+        else
+            buffer_append_byte(out, shown.data[i]);
+    }
+    buffer_append_string(out, padding);
+    for (size_t i = 0; i < fence; i++)
+        buffer_append_byte(out, '`');
+}
+
 void escape_invalid_utf8(struct buffer *out, struct text text)
 {
     escape_each(out, text, NULL);

@@ -15,5 +15,8 @@ void escape_for_xml(struct buffer *out, struct text text);
 /* For the inside of a quoted Graphviz string. */
 void escape_for_dot(struct buffer *out, struct text text);
 
+/* A code span, with its backticks, which may also stand in a table's cell. */
+void escape_as_markdown(struct buffer *out, struct text text);
+
 /* For formats that demand valid UTF-8 and nothing more. */
 void escape_invalid_utf8(struct buffer *out, struct text text);

@@ -20,16 +20,24 @@ struct json_writer {
     struct arena name_storage;
 };
 
-static void append_number(struct buffer *out, const char *before, double number)
+void json_append_number(struct buffer *out, const char *before, double number)
 {
     buffer_append_string(out, before);
     buffer_append_string(out, isfinite(number) ? units_format_plain(number).text : "null");
 }
 
-static void append_string(struct buffer *out, const char *before, struct text text)
+void json_append_string(struct buffer *out, const char *before, struct text text)
 {
     buffer_append_string(out, before);
     escape_as_json(out, text);
+}
+
+void json_append_lines(struct buffer *out, const char *before, struct text lines)
+{
+    buffer_append_format(out, "%s[", before);
+    for (const char *separator = ""; lines.length > 0; separator = ", ")
+        json_append_string(out, separator, text_split(&lines, '\n'));
+    buffer_append_string(out, "]");
 }
 
 static void append_frame(struct json_writer *writer, const char *before, frame_id frame)
@@ -46,7 +54,7 @@ static void append_frame(struct json_writer *writer, const char *before, frame_i
     buffer_append_text(&writer->text, writer->names[frame]);
 }
 
-static const char *unit_name(const struct view_event *event)
+const char *json_unit_name(const struct view_event *event)
 {
     static const char *const NAMES[] = {
         [UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes"};
@@ -57,17 +65,17 @@ static void append_totals(struct json_writer *writer)
 {
     const struct view *view = writer->view;
     struct buffer *out = &writer->text;
-    append_string(out, "{\n  \"event\": ", profile_text(view->profile, writer->event->name));
+    json_append_string(out, "{\n  \"event\": ", profile_text(view->profile, writer->event->name));
     if (view->style.title)
-        append_string(out, ",\n  \"title\": ", text_of(view->style.title));
-    append_string(out, ",\n  \"unit\": ", text_of(unit_name(writer->event)));
-    append_number(out, ",\n  \"total\": ", view_event_amount(writer->event));
-    append_number(out, ",\n  \"samples\": ", writer->event->samples);
+        json_append_string(out, ",\n  \"title\": ", text_of(view->style.title));
+    json_append_string(out, ",\n  \"unit\": ", text_of(json_unit_name(writer->event)));
+    json_append_number(out, ",\n  \"total\": ", view_event_amount(writer->event));
+    json_append_number(out, ",\n  \"samples\": ", writer->event->samples);
     if (view->end_ns > view->start_ns)
-        append_number(out, ",\n  \"duration_ns\": ", (double)view->end_ns - view->start_ns);
-    append_number(out, ",\n  \"gc_pauses\": {\"count\": ", view->pauses.count);
-    append_number(out, ", \"total_ns\": ", view->pauses.total_ns);
-    append_number(out, ", \"longest_ns\": ", view->pauses.longest_ns);
+        json_append_number(out, ",\n  \"duration_ns\": ", (double)view->end_ns - view->start_ns);
+    json_append_number(out, ",\n  \"gc_pauses\": {\"count\": ", view->pauses.count);
+    json_append_number(out, ", \"total_ns\": ", view->pauses.total_ns);
+    json_append_number(out, ", \"longest_ns\": ", view->pauses.longest_ns);
     buffer_append_string(out, "}");
 }
 
@@ -76,24 +84,20 @@ static void append_quality(struct json_writer *writer)
     const struct view_quality *quality = &writer->event->quality;
     struct buffer *out = &writer->text;
     for (enum category category = 0; category < CATEGORY_COUNT; category++) {
-        append_string(out, category ? ", " : ",\n  \"categories\": {",
-                      text_of(category_name(category)));
-        append_number(out, ": ", quality->by_category[category]);
+        json_append_string(out, category ? ", " : ",\n  \"categories\": {",
+                           text_of(category_name(category)));
+        json_append_number(out, ": ", quality->by_category[category]);
     }
-    append_number(out, "},\n  \"quality\": {\"incomplete\": ", quality->incomplete);
-    append_number(out, ", \"truncated\": ", quality->truncated);
-    append_number(out, ", \"without_stack\": ", quality->without_stack);
-    append_number(out, ", \"without_symbol\": ", quality->unnamed);
-    append_number(out,
-                  ", \"dropped_samples\": ", (double)writer->view->profile->facts.dropped_samples);
+    json_append_number(out, "},\n  \"quality\": {\"incomplete\": ", quality->incomplete);
+    json_append_number(out, ", \"truncated\": ", quality->truncated);
+    json_append_number(out, ", \"without_stack\": ", quality->without_stack);
+    json_append_number(out, ", \"without_symbol\": ", quality->unnamed);
+    json_append_number(
+        out, ", \"dropped_samples\": ", (double)writer->view->profile->facts.dropped_samples);
 
     AUTO_BUFFER notes = {0};
     trust_describe(writer->view, &notes);
-    buffer_append_string(out, "},\n  \"notes\": [");
-    const char *separator = "";
-    for (struct text rest = buffer_text(&notes); rest.length > 0; separator = ", ")
-        append_string(out, separator, text_split(&rest, '\n'));
-    buffer_append_string(out, "]");
+    json_append_lines(out, "},\n  \"notes\": ", buffer_text(&notes));
 }
 
 static void append_events(struct json_writer *writer)
@@ -103,9 +107,9 @@ static void append_events(struct json_writer *writer)
     AUTO_FREE event_type_id *leaders = census_list(census);
     buffer_append_string(out, ",\n  \"events\": [");
     for (size_t i = 0; leaders[i]; i++) {
-        append_string(out, i ? ",\n    {\"name\": " : "\n    {\"name\": ",
-                      text_of(census_name(census, leaders[i])));
-        append_number(out, ", \"samples\": ", census_samples(census, leaders[i]));
+        json_append_string(out, i ? ",\n    {\"name\": " : "\n    {\"name\": ",
+                           text_of(census_name(census, leaders[i])));
+        json_append_number(out, ", \"samples\": ", census_samples(census, leaders[i]));
         buffer_append_string(out, "}");
     }
     buffer_append_string(out, "\n  ]");
@@ -123,8 +127,8 @@ static void write_functions(struct json_writer *writer)
          i++) {
         append_frame(writer,
                      i ? ",\n    {\"name\": " : "\n    {\"name\": ", functions.costs[i].frame);
-        append_number(&writer->text, ", \"self\": ", functions.costs[i].self);
-        append_number(&writer->text, ", \"total\": ", functions.costs[i].total);
+        json_append_number(&writer->text, ", \"self\": ", functions.costs[i].self);
+        json_append_number(&writer->text, ", \"total\": ", functions.costs[i].total);
         buffer_append_string(&writer->text, "}");
         output_drain(writer->output, &writer->text);
     }
@@ -142,7 +146,8 @@ static void write_stacks(struct json_writer *writer)
         const struct call_node *leaf = &tree->nodes[leaves[i]];
         for (const struct call_node *node = leaf; node->depth; node = &tree->nodes[node->parent])
             path[node->depth - 1] = node->frame;
-        append_number(&writer->text, i ? ",\n    {\"value\": " : "\n    {\"value\": ", leaf->self);
+        json_append_number(&writer->text,
+                           i ? ",\n    {\"value\": " : "\n    {\"value\": ", leaf->self);
         for (uint32_t depth = 0; depth < leaf->depth; depth++)
             append_frame(writer, depth ? ", " : ", \"frames\": [", path[depth]);
         buffer_append_string(&writer->text, "]}");

@@ -1,4 +1,4 @@
-/* One output of a report, with the writer of its format. */
+/* The outputs of a tool, each with the writer of its format. */
 #pragma once
 
 #include "report/options.h"
@@ -10,12 +10,24 @@ struct destination {
     void *stream;          /* the state of a stream writer */
 };
 
-/* The output in `request` is filled in here. */
-struct error *destination_open(struct destination *destination, struct stream_request request,
-                               const char *path, const char *format, const char *default_format);
+struct destinations {
+    struct destination *items;
+    size_t count;
+};
+
+struct destination_request {
+    const struct report_options *options; /* for -o and -f */
+    const struct writer *writers;
+    const char *default_format;   /* where neither -f nor an extension names one */
+    struct stream_request stream; /* its output is filled in for each */
+};
+
+/* With no -o, the output is standard output. Release them even on failure. */
+struct error *destinations_open(struct destinations *destinations,
+                                const struct destination_request *request);
 
 /* Writes the view, or ends the stream, and closes the output. */
 struct error *destination_finish(struct destination *destination, const struct view *view);
 
-/* Removes an output that was never finished or flushed. */
-void destination_release(struct destination *destination);
+/* Removes the outputs that were never finished or flushed. */
+void destinations_release(struct destinations *destinations);

@@ -7,12 +7,17 @@
 
 #define AT(member) offsetof(struct report_options, member)
 
+static const char *format_names(void)
+{
+    return writer_names(REPORT_WRITERS);
+}
+
 const struct option_spec REPORT_OUTPUT_OPTIONS[] = {
     {"output", 'o', OPTION_LIST, AT(outputs), "FILE", "write here; the extension picks the format",
      .details = "May be repeated. A run that fails leaves an existing file as it was.",
      .is_common = true},
     {"format", 'f', OPTION_TEXT, AT(format), "FORMAT", "write this format, such as collapsed",
-     .list_choices = writer_names, .is_common = true},
+     .list_choices = format_names, .is_common = true},
     {0},
 };
 

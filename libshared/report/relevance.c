@@ -16,15 +16,24 @@ static bool is_listed(const char *names, const char *name)
     return false;
 }
 
+void relevance_warn(const struct option_use *uses, size_t count,
+                    const struct destinations *destinations)
+{
+    for (size_t use = 0; use < count; use++) {
+        bool is_used = false;
+        for (size_t i = 0; i < destinations->count; i++)
+            is_used |= is_listed(uses[use].formats, destinations->items[i].writer->name);
+        if (uses[use].is_given && !is_used)
+            message_warning("%s has no effect here; it is for the formats: %s", uses[use].option,
+                            uses[use].formats);
+    }
+}
+
 static void warn_of_unused(const struct report_options *options,
-                           const struct destination *destinations, size_t count)
+                           const struct destinations *destinations)
 {
     const struct style_options *style = &options->style;
-    const struct {
-        bool is_given;
-        const char *option;
-        const char *formats;
-    } uses[] = {
+    const struct option_use uses[] = {
         {style->top, "--top", LISTS},
         {style->percent_limit, "--percent-limit", LISTS},
         {style->sort, "--sort", TABLES},
@@ -34,14 +43,7 @@ static void warn_of_unused(const struct report_options *options,
         {style->inverted, "--inverted", GRAPHS},
         {options->title, "--title", GRAPHS " " LISTS},
     };
-    for (size_t use = 0; use < ARRAY_LENGTH(uses); use++) {
-        bool is_used = false;
-        for (size_t i = 0; i < count; i++)
-            is_used |= is_listed(uses[use].formats, destinations[i].writer->name);
-        if (uses[use].is_given && !is_used)
-            message_warning("%s has no effect here; it is for the formats: %s", uses[use].option,
-                            uses[use].formats);
-    }
+    relevance_warn(uses, ARRAY_LENGTH(uses), destinations);
 }
 
 /* Not --threads: a stream keeps every event's thread. */
@@ -58,12 +60,12 @@ static bool styles_names(const struct report_options *options)
 }
 
 struct error *relevance_check(const struct report_options *options,
-                              const struct destination *destinations, size_t count)
+                              const struct destinations *destinations)
 {
     bool has_views = false;
     bool has_names = options->selection.includes.count + options->selection.excludes.count > 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct writer *writer = destinations[i].writer;
+    for (size_t i = 0; i < destinations->count; i++) {
+        const struct writer *writer = destinations->items[i].writer;
         bool is_text = strcmp(writer->name, "text") == 0;
         if (options->style.annotate && !is_text)
             return error_create("--annotate writes text, not %s", writer->name);
@@ -75,10 +77,10 @@ struct error *relevance_check(const struct report_options *options,
     if (!has_views && shapes_a_view(options))
         return error_create("%s keeps events as they are, so it cannot be split, cut, reversed or "
                             "weighed; do that when you report on it",
-                            destinations[0].writer->name);
+                            destinations->items[0].writer->name);
     if (!has_names && styles_names(options))
         message_warning("%s keeps whole names; choose their style when you report on it",
-                        destinations[0].writer->name);
-    warn_of_unused(options, destinations, count);
+                        destinations->items[0].writer->name);
+    warn_of_unused(options, destinations);
     return NULL;
 }

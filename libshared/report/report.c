@@ -19,8 +19,7 @@ struct report {
     struct selection *selection;
     struct aggregate aggregate;
     struct shaper shaper;
-    struct destination *destinations;
-    size_t destination_count;
+    struct destinations destinations;
     bool has_views;
     bool has_streams;
     bool shows_every_event;
@@ -32,8 +31,8 @@ static struct error *accept_selected(struct event_sink *sink, const struct event
     struct report *report = (struct report *)sink;
     struct event_sink *sums = &report->aggregate.sink;
     struct error *error = report->has_views ? sums->accept(sums, event) : NULL;
-    for (size_t i = 0; i < report->destination_count && report->has_streams; i++) {
-        const struct destination *destination = &report->destinations[i];
+    for (size_t i = 0; i < report->destinations.count && report->has_streams; i++) {
+        const struct destination *destination = &report->destinations.items[i];
         if (destination->stream) {
             struct event_sink *stream = destination->writer->stream->sink(destination->stream);
             error = error_first(error, stream->accept(stream, event));
@@ -42,35 +41,21 @@ static struct error *accept_selected(struct event_sink *sink, const struct event
     return error;
 }
 
-static struct error *add_destination(struct report *report, struct profile *profile,
-                                     const char *path, const char *default_format)
-{
-    struct destination *destination = &report->destinations[report->destination_count++];
-    struct stream_request request = {.profile = profile, .names = report->names};
-    struct error *error =
-        destination_open(destination, request, path, report->options->format, default_format);
-    if (error)
-        return error;
-    const struct writer *writer = destination->writer;
-    report->has_streams |= writer->stream != NULL;
-    report->has_views |= writer->stream == NULL;
-    report->shows_every_event |= writer->shows_every_event;
-    return NULL;
-}
-
 static struct error *open_destinations(struct report *report, struct profile *profile,
                                        const char *default_format)
 {
-    const struct string_list *paths = &report->options->outputs;
-    report->destinations = memory_allocate(paths->count + 1, sizeof(*report->destinations));
-    struct error *error =
-        paths->count ? NULL : add_destination(report, profile, "-", default_format);
-    for (size_t i = 0; i < paths->count && !error; i++) {
-        for (size_t earlier = 0; earlier < i; earlier++) {
-            if (strcmp(paths->items[earlier], paths->items[i]) == 0)
-                return error_create("-o %s is given twice", paths->items[i]);
-        }
-        error = add_destination(report, profile, paths->items[i], default_format);
+    struct destination_request request = {
+        .options = report->options,
+        .writers = REPORT_WRITERS,
+        .default_format = default_format,
+        .stream = {.profile = profile, .names = report->names},
+    };
+    struct error *error = destinations_open(&report->destinations, &request);
+    for (size_t i = 0; i < report->destinations.count && !error; i++) {
+        const struct writer *writer = report->destinations.items[i].writer;
+        report->has_streams |= writer->stream != NULL;
+        report->has_views |= writer->stream == NULL;
+        report->shows_every_event |= writer->shows_every_event;
     }
     return error;
 }
@@ -113,7 +98,7 @@ struct error *report_create(struct profile *profile, const struct report_options
     if (!error)
         error = open_destinations(report, profile, default_format);
     if (!error)
-        error = relevance_check(options, report->destinations, report->destination_count);
+        error = relevance_check(options, &report->destinations);
     if (!error)
         error = connect_stages(report, profile);
     if (error)
@@ -136,8 +121,8 @@ void report_begin_input(struct report *report)
 struct error *report_flush(struct report *report)
 {
     struct error *error = NULL;
-    for (size_t i = 0; i < report->destination_count; i++) {
-        const struct destination *destination = &report->destinations[i];
+    for (size_t i = 0; i < report->destinations.count; i++) {
+        const struct destination *destination = &report->destinations.items[i];
         if (!destination->stream)
             continue;
         struct error *failure = destination->writer->stream->flush(destination->stream);
@@ -155,7 +140,7 @@ static void build_view(struct report *report, struct view *view)
 
 static void separate_from_last_refresh(struct report *report)
 {
-    struct output *output = report->destinations[0].output;
+    struct output *output = report->destinations.items[0].output;
     if (output_is_terminal(output))
         output_string(output, CLEAR_SCREEN);
     else if (report->has_refreshed)
@@ -165,7 +150,7 @@ static void separate_from_last_refresh(struct report *report)
 
 struct error *report_refresh(struct report *report)
 {
-    const struct destination *destination = &report->destinations[0];
+    const struct destination *destination = &report->destinations.items[0];
     struct view view;
     build_view(report, &view);
     separate_from_last_refresh(report);
@@ -215,8 +200,8 @@ struct error *report_finish(struct report *report)
         build_view(report, &view);
     if (report->has_refreshed)
         separate_from_last_refresh(report);
-    for (size_t i = 0; i < report->destination_count; i++)
-        error = error_first(error, destination_finish(&report->destinations[i], &view));
+    for (size_t i = 0; i < report->destinations.count; i++)
+        error = error_first(error, destination_finish(&report->destinations.items[i], &view));
     if (!error)
         explain(report, &view);
     view_release(&view);
@@ -227,9 +212,7 @@ void report_destroy(struct report *report)
 {
     if (!report)
         return;
-    for (size_t i = 0; i < report->destination_count; i++)
-        destination_release(&report->destinations[i]);
-    free(report->destinations);
+    destinations_release(&report->destinations);
     shaper_release(&report->shaper);
     aggregate_release(&report->aggregate);
     selection_destroy(report->selection);

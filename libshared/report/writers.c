@@ -2,8 +2,6 @@
 
 #include <strings.h>
 
-#include "base/memory.h"
-
 #include "formats/collapsed/writer.h"
 #include "formats/otlp/writer.h"
 #include "formats/pprof/writer.h"
@@ -15,7 +13,7 @@
 #include "report/jfr_stream.h"
 #include "report/perf_script_stream.h"
 
-static const struct writer WRITERS[] = {
+const struct writer REPORT_WRITERS[] = {
     {"text", "txt", .write = text_write, .shows_every_event = true},
     {"collapsed", "collapsed folded", .write = collapsed_write},
     {"html", "html htm", .write = html_write, .shows_every_event = true},
@@ -28,13 +26,14 @@ static const struct writer WRITERS[] = {
     {"json", "json", .write = json_write},
     {"perf-script", "perf-script perf", .stream = &PERF_SCRIPT_STREAM},
     {"dot", "dot gv", .write = dot_write},
+    {0},
 };
 
-const struct writer *writer_named(const char *name)
+const struct writer *writer_named(const struct writer *writers, const char *name)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(WRITERS); i++) {
-        if (strcmp(WRITERS[i].name, name) == 0)
-            return &WRITERS[i];
+    for (size_t i = 0; writers[i].name; i++) {
+        if (strcmp(writers[i].name, name) == 0)
+            return &writers[i];
     }
     return NULL;
 }
@@ -47,22 +46,22 @@ static bool has_extension(struct text path, struct text extension)
     return tail[-1] == '.' && strncasecmp(tail, extension.data, extension.length) == 0;
 }
 
-const struct writer *writer_for_path(const char *path)
+const struct writer *writer_for_path(const struct writer *writers, const char *path)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(WRITERS); i++) {
-        for (struct text rest = text_of(WRITERS[i].extensions); rest.length > 0;) {
+    for (size_t i = 0; writers[i].name; i++) {
+        for (struct text rest = text_of(writers[i].extensions); rest.length > 0;) {
             if (has_extension(text_of(path), text_split(&rest, ' ')))
-                return &WRITERS[i];
+                return &writers[i];
         }
     }
     return NULL;
 }
 
-const char *writer_names(void)
+const char *writer_names(const struct writer *writers)
 {
     static struct buffer names;
     names.length = 0;
-    for (size_t i = 0; i < ARRAY_LENGTH(WRITERS); i++)
-        buffer_append_format(&names, i ? " %s" : "%s", WRITERS[i].name);
+    for (size_t i = 0; writers[i].name; i++)
+        buffer_append_format(&names, i ? " %s" : "%s", writers[i].name);
     return buffer_text(&names).data;
 }

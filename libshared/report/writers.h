@@ -31,9 +31,12 @@ struct writer {
     bool shows_every_event; /* and not only the view's first */
 };
 
+/* A table of writers ends with one that has no name. */
+extern const struct writer REPORT_WRITERS[];
+
 /* Both return NULL if there is none. */
-const struct writer *writer_named(const char *name);
-const struct writer *writer_for_path(const char *path);
+const struct writer *writer_named(const struct writer *writers, const char *name);
+const struct writer *writer_for_path(const struct writer *writers, const char *path);
 
 /* Fills and returns a static list of the names, separated by spaces. */
-const char *writer_names(void);
+const char *writer_names(const struct writer *writers);

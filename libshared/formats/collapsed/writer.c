@@ -21,6 +21,7 @@ struct entry {
 struct collapsed_writer {
     const struct view *view;
     struct call_tree tree;
+    double *baselines;  /* by node; NULL unless both counts are written */
     bool *has_line;     /* by node */
     struct text *names; /* by frame id, made at first use */
     struct arena name_storage;
@@ -55,6 +56,8 @@ static void append_entry(struct collapsed_writer *writer, const struct entry *en
 {
     buffer_append_text(line, name_of(writer, entry->node));
     buffer_append_byte(line, entry->follower);
+    if (entry->follower == ' ' && writer->baselines)
+        buffer_append_format(line, "%s ", units_format_plain(writer->baselines[entry->node]).text);
     if (entry->follower == ' ')
         buffer_append_string(line, units_format_plain(writer->tree.nodes[entry->node].self).text);
 }
@@ -126,14 +129,21 @@ struct error *collapsed_write(const struct view *view, struct output *output)
     writer.names = memory_allocate(view->profile->frames.count, sizeof(*writer.names));
     writer.has_line = memory_allocate(writer.tree.count, sizeof(*writer.has_line));
     const struct view_event *event = &view->events[0];
-    for (size_t i = 0; i < event->row_count; i++)
-        writer.has_line[writer.tree.node_of_stack[event->rows[i].stack]] = true;
+    if (view->comparison)
+        writer.baselines = memory_allocate(writer.tree.count, sizeof(*writer.baselines));
+    for (size_t i = 0; i < event->row_count; i++) {
+        uint32_t node = writer.tree.node_of_stack[event->rows[i].stack];
+        writer.has_line[node] = true;
+        if (writer.baselines)
+            writer.baselines[node] += event->rows[i].baseline;
+    }
 
     write_lines(&writer, output);
 
     call_tree_release(&writer.tree);
     arena_release(&writer.name_storage);
     free(writer.names);
+    free(writer.baselines);
     free(writer.has_line);
     free(writer.entries);
     return NULL;

@@ -1,4 +1,4 @@
-/* Writes "root;caller;leaf COUNT" lines. */
+/* Writes "root;caller;leaf COUNT" lines, or "STACK BASE NEW" for a view with a comparison. */
 #pragma once
 
 #include "analyze/view.h"
