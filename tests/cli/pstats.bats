@@ -52,6 +52,14 @@ END
     assert_line 'top (p.py);two (p.py);middle (p.py);leaf (p.py) 3000000000'
 }
 
+@test "a slow import does not become the caller of the main program" {
+    printf 'import time\ntime.sleep(0.1)\n' >slow_module.py
+    printf 'import slow_module\ndef work(): pass\nwork()\n' >app.py
+    python3 -B -m cProfile -o app.pstats app.py
+    run prof-report -q -f collapsed --samples -I '^work' app.pstats
+    assert_output '<built-in method builtins.exec>;<module> (app.py);work (app.py) 1'
+}
+
 @test "a cut file gives the functions before the cut, and a warning" {
     head -c 3000 calls.pstats >cut.pstats
     run -0 prof-report -f collapsed cut.pstats

@@ -11,7 +11,8 @@
 struct node_state {
     const struct call_edge *callers;
     size_t caller_count;
-    bool is_root; /* some of its calls came from outside the profile */
+    bool is_root;      /* some of its calls came from outside the profile */
+    bool is_only_root; /* and the others from within itself, as exec() is by an import */
     bool reaches_root;
     uint32_t towards_root;
     uint32_t on_path;
@@ -43,6 +44,8 @@ static void find_callers(struct expansion *expansion)
         for (size_t i = 0; i < state->caller_count; i++)
             calls += state->callers[i].costs.calls;
         state->is_root = state->caller_count == 0 || calls < graph->nodes[node].costs.calls;
+        double outside_calls = graph->nodes[node].costs.calls - calls;
+        state->is_only_root = state->is_root && outside_calls >= graph->nodes[node].outermost_calls;
         state->reaches_root = state->is_root;
     }
 }
@@ -103,7 +106,8 @@ static struct error *split_among_callers(struct expansion *expansion, uint32_t n
         if (share_of(expansion, edge) > (main_edge ? share_of(expansion, main_edge) : 0))
             main_edge = edge;
     }
-    if (state->is_root && whole < expansion->graph->nodes[node].costs.total_ns / 2)
+    if (state->is_only_root ||
+        (state->is_root && whole < expansion->graph->nodes[node].costs.total_ns / 2))
         return send_path(expansion, NULL, calls, time_ns);
     if (!main_edge && state->towards_root)
         return climb(expansion, state->towards_root, calls, time_ns);

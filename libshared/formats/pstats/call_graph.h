@@ -24,6 +24,7 @@ struct call_edge {
 
 struct call_node {
     frame_id frame;
+    double outermost_calls; /* those not made from within itself */
     struct call_costs costs;
 };
 

@@ -25,7 +25,8 @@ enum {
     KEY_SIZE
 };
 enum {
-    ENTRY_CALLS = 1,
+    ENTRY_OUTERMOST_CALLS,
+    ENTRY_CALLS,
     ENTRY_SELF,
     ENTRY_TOTAL,
     ENTRY_CALLERS,
@@ -122,6 +123,7 @@ static bool add_function(struct pstats_reader *reader, const struct marshal_valu
         nanoseconds_of(entry->items[ENTRY_TOTAL]),
     };
     graph->nodes[node].costs = costs;
+    graph->nodes[node].outermost_calls = number_of(entry->items[ENTRY_OUTERMOST_CALLS]);
 
     const struct marshal_value *callers = entry->items[ENTRY_CALLERS];
     for (size_t i = 0; i < callers->count; i += 2) {
