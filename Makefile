@@ -58,7 +58,7 @@ $(BUILD)/agent-obj/%.o: %.c
 
 $(BUILD)/lib/libprofagent.so: $(patsubst %.c,$(BUILD)/agent-obj/%.o,$(AGENT_SOURCES))
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(AGENT_FLAGS) -shared -Wl,-Bsymbolic,-z,now,-z,nodelete,-z,noexecstack -o $@ $^
+	$(CC) $(CFLAGS) $(AGENT_FLAGS) -shared -Wl,-soname,$(@F),-Bsymbolic,-z,now,-z,nodelete,-z,noexecstack -o $@ $^
 
 # Tests
 

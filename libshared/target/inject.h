@@ -3,6 +3,7 @@
 
 #include <sys/un.h>
 
+#include "target/root.h"
 #include "target/target.h"
 
 /*
@@ -18,6 +19,9 @@ struct meeting_place {
     int socket; /* SOCK_SEQPACKET, listening, non-blocking */
     /* As the target names it, with no space in it: "@name" if it is abstract, or else a path. */
     char address[sizeof(((struct sockaddr_un *)0)->sun_path)];
+    /* For removing its file, even after the target has ended. */
+    struct root root;
+    struct guest_file file;
 };
 
 /* `name` is random letters. */

@@ -5,12 +5,14 @@
 #include <sys/types.h>
 
 #include "base/text.h"
+#include "target/root.h"
 
 struct process {
     pid_t pid;
     char *command;
     char *program_path;
     int program; /* held open, since programs get replaced and deleted; or -1 */
+    struct root root;
     time_t seen_at;
 };
 
@@ -20,7 +22,10 @@ void process_release(struct process *process);
 /* The kernel's name for a deleted file, less its mark. */
 struct text process_plain_path(struct text path);
 
-/* Opens the regular file that the process loaded as `path` and has at `address`, or returns -1. */
+/*
+ * Opens the regular file that the process loaded as `path` and has at `address`, or returns -1.
+ * The path need not be trusted: it opens nothing that the process could not.
+ */
 int process_open_mapped(const struct process *process, struct text path, uint64_t address);
 
 /* The CPU time of all its threads, or 0 once it is gone. */

@@ -27,3 +27,9 @@ bool target_is_alive(const struct target *target);
 
 /* The processes of our PID namespace that we may profile, less ourselves. Free the array. */
 size_t target_list(struct target **targets);
+
+/* The main class or jar of a JVM, and otherwise the command's name. Raw text, to be freed. */
+char *target_name(const struct target *target);
+
+/* An error, with the remedy, if it has ended or is stopped, and so cannot answer. */
+struct error *target_check_running(const struct target *target);

@@ -1,0 +1,53 @@
+/*
+ * A process's file system, as that process sees it. Every access has its rights and not ours, and
+ * no link leads out of its root. Calls return a descriptor, or -1 with errno set.
+ */
+#pragma once
+
+#include "target/rights.h"
+
+struct root {
+    int folder; /* stays usable after the process has ended */
+    struct rights rights;
+};
+
+#define AUTO_ROOT __attribute__((cleanup(root_close))) struct root
+
+/* If this fails, so does every call on the root. Either way it must be closed. */
+bool root_open(pid_t pid, struct root *root);
+void root_close(struct root *root);
+
+/* Gives an O_PATH descriptor, and so has no effect on a device or a pipe. */
+int root_find(const struct root *root, const char *path);
+
+/* Opens what was found for reading, if it is a regular file. Closes `found`, and accepts -1. */
+int root_read_found(const struct root *root, int found);
+
+/* A file of ours in the process's file system. */
+struct guest_file {
+    int folder;
+    char *path;       /* as the process names it; NULL if there is no file */
+    const char *name; /* the end of the path */
+};
+
+/*
+ * Names a file in a folder where the process keeps temporary files and that it can write. If it is
+ * to hold code, the folder allows that too. Returns false if there is none.
+ */
+bool root_choose_place(const struct root *root, const char *name, bool holds_code,
+                       struct guest_file *file);
+
+/* Names a file in `folder`, which it takes over, and which the process knows as `folder_path`. */
+void root_place_in(int folder, const char *folder_path, const char *name, struct guest_file *file);
+
+/* Opens it for writing. Fails if the name is taken, even by a link. */
+int root_create(const struct root *root, const struct guest_file *file);
+
+/* Removes the file if it is there, and releases. */
+void root_remove(const struct root *root, struct guest_file *file);
+
+/* Only releases. */
+void root_forget(struct guest_file *file);
+
+/* A name that nobody can foresee, to be freed. */
+char *root_invent_name(const char *prefix, const char *suffix);
