@@ -3,7 +3,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** As much of a JSON parser as Orders needs: objects, arrays, plain strings and numbers. */
+/** As much of a JSON parser as Orders needs: objects, arrays, plain strings and whole numbers. */
 final class Json {
     private final String text;
     private int position;
@@ -54,12 +54,12 @@ final class Json {
         return text.substring(start, position++);
     }
 
-    private Double parseNumber() {
+    private Long parseNumber() {
         int start = position;
-        while (text.charAt(position) == '.' || Character.isDigit(text.charAt(position))) {
+        while (Character.isDigit(text.charAt(position))) {
             position++;
         }
-        return Double.valueOf(text.substring(start, position));
+        return Long.valueOf(text.substring(start, position));
     }
 
     private boolean accept(char wanted) {
