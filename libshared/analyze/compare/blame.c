@@ -144,7 +144,8 @@ void blame_add_callers(struct comparison *comparison, struct change *callers, si
     qsort(callers, count, sizeof(*callers), innermost_first);
     for (const struct change *caller = callers; caller < callers + count; caller++) {
         double unexplained = remainder.of_caller[caller->function][larger_side(caller)];
-        if (unexplained / change_difference(caller) < LEAST_UNEXPLAINED)
+        if (!caller->estimate.is_significant ||
+            unexplained / change_difference(caller) < LEAST_UNEXPLAINED)
             continue;
         comparison->changes[comparison->change_count++] = *caller;
         explain_callees(&remainder, caller->function);
@@ -155,30 +156,42 @@ void blame_add_callers(struct comparison *comparison, struct change *callers, si
     free(remainder.of_caller);
 }
 
-void blame_find_focus(struct comparison *comparison, const struct change *callers, size_t count)
+/* Returns NULL if no row grew. */
+static const struct change *find_largest_growth(const struct comparison *comparison, double *sum)
 {
-    double growth = 0;
-    double largest = 0;
+    const struct change *largest = NULL;
     for (size_t i = 0; i < comparison->change_count; i++) {
         const struct change *change = &comparison->changes[i];
-        double size = change->estimate.is_significant ? change_difference(change) : 0;
-        growth += fmax(size, 0);
-        largest = fmax(largest, size);
+        if (!change->estimate.is_significant || change_difference(change) <= 0)
+            continue;
+        *sum += change_difference(change);
+        if (!largest || change_difference(change) > change_difference(largest))
+            largest = change;
     }
-    growth = fmax(growth, change_difference(&comparison->total));
-    if (largest == 0 || largest >= LEAST_FOCUSED * growth)
+    return largest;
+}
+
+void blame_find_focus(struct comparison *comparison, const struct change *callers, size_t count)
+{
+    const struct tally *tally = &comparison->tally;
+    double growth = 0;
+    const struct change *largest = find_largest_growth(comparison, &growth);
+    double most = LEAST_FOCUSED * fmax(growth, change_difference(&comparison->total));
+    if (!largest || change_difference(largest) >= most)
         return;
+    AUTO_FREE bool *is_above = memory_allocate(tally->function_count, sizeof(*is_above));
+    for (uint32_t node = largest->node; node != 0; node = tally->tree.nodes[node].parent)
+        is_above[tally->nodes[node].function] = true;
 
     /* The steepest rise marks where the growth enters. Of its like, the outermost is best known. */
     double steepest = 0;
     for (const struct change *caller = callers; caller < callers + count; caller++) {
-        if (change_difference(caller) >= LEAST_FOCUSED * growth)
-            steepest = fmax(steepest, change_percent(caller));
-    }
-    for (const struct change *caller = callers; caller < callers + count; caller++) {
-        if (change_difference(caller) >= LEAST_FOCUSED * growth &&
-            change_percent(caller) >= NEARLY_AS_STEEP * steepest &&
-            NEARLY_AS_STEEP * change_percent(caller) > change_percent(&comparison->total))
+        if (!is_above[caller->function] || change_difference(caller) < most)
+            continue;
+        double rise = change_percent(caller);
+        steepest = fmax(steepest, rise);
+        if (rise >= NEARLY_AS_STEEP * steepest &&
+            NEARLY_AS_STEEP * rise > change_percent(&comparison->total))
             comparison->focus = *caller;
     }
 }

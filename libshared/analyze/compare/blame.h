@@ -12,8 +12,9 @@ void blame_find_places(const struct tally *tally, struct change *changes, size_t
 /* Marks the functions that grew by about what their vanished callees cost. */
 void blame_excuse_inlining(struct comparison *comparison);
 
-/* Of the callers whose totals changed, adds those that the changes so far do not explain. */
+/* Adds the callers whose totals changed in a way that the changes so far do not explain. */
 void blame_add_callers(struct comparison *comparison, struct change *callers, size_t count);
 
-/* Of the same callers, finds one that holds the growth of several rows. */
+/* Of the callers as that left them, the innermost first, finds one that holds the growth of several
+ * rows. */
 void blame_find_focus(struct comparison *comparison, const struct change *callers, size_t count);

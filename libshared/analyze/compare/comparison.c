@@ -94,14 +94,14 @@ static void add_own_changes(struct comparison *comparison, const struct bar *bar
     }
 }
 
-/* Returns the number of callers whose total changed. */
-static size_t find_changed_callers(const struct tally *tally, const struct view *view,
-                                   const struct bar *bar, struct change *callers)
+/* Returns the number of callers. */
+static size_t estimate_callers(const struct tally *tally, const struct view *view,
+                               const struct bar *bar, struct change *callers)
 {
     size_t count = 0;
     for (uint32_t i = 1; i < tally->function_count; i++) {
         const struct tallied_function *function = &tally->functions[i];
-        if (is_large_caller(tally, view, function) && statistics_differ(function->total, bar))
+        if (is_large_caller(tally, view, function))
             callers[count++] = (struct change){
                 .function = i,
                 .has_callees = true,
@@ -173,7 +173,7 @@ void comparison_build(const struct runs *runs, const struct view *view,
         measure_metric(comparison);
     } else {
         AUTO_FREE struct change *callers = memory_allocate(tally->function_count, sizeof(*callers));
-        size_t count = find_changed_callers(tally, view, &bars[OF_LARGE_CALLERS], callers);
+        size_t count = estimate_callers(tally, view, &bars[OF_LARGE_CALLERS], callers);
         blame_find_places(tally, callers, count);
         blame_excuse_inlining(comparison);
         blame_add_callers(comparison, callers, count);

@@ -193,9 +193,11 @@ struct error *runs_merge(struct runs *runs, struct view *view)
     }
     runs->by_samples |= runs->lacks_a_rate;
     for (const struct run *run = runs->items; run < runs->items + runs->count; run++) {
-        if (!(total_of(runs, run) > 0) || !isfinite(pow(total_of(runs, run), 2)))
-            return error_create("%s: the samples add up to %g, which cannot be compared", run->name,
-                                total_of(runs, run));
+        double total = total_of(runs, run);
+        if (!(total > 0) || !isfinite(total * total))
+            return error_create("%s: the samples add up to %g, which cannot be compared%s",
+                                run->name, total,
+                                total < run->event.samples ? "; count them with --samples" : "");
     }
 
     rescale(runs, model);

@@ -41,6 +41,8 @@ struct error *diff_text_write(const struct view *view, struct output *output)
     end_line(&text, output);
     diff_append_total(&text, view);
     end_line(&text, output);
+    diff_append_focus(&text, view, escape_for_terminal);
+    end_line(&text, output);
 
     output_format(output, "\n" ROW_FORMAT "Function\n", ' ', "Before", "After", "Change",
                   "95% interval");
@@ -54,8 +56,6 @@ struct error *diff_text_write(const struct view *view, struct output *output)
     if (rows > comparison->significant_count && rows < comparison->change_count)
         buffer_append_byte(&text, ' ');
     diff_append_rest(&text, view);
-    end_line(&text, output);
-    diff_append_focus(&text, view, escape_for_terminal);
     end_line(&text, output);
     advice_describe(comparison, &text);
     output_drain(output, &text);
