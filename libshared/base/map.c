@@ -61,3 +61,25 @@ uint64_t *map_insert(struct map *map, uint64_t key)
     }
     return &entry->value;
 }
+
+void map_remove(struct map *map, uint64_t key)
+{
+    if (!map_find(map, key))
+        return;
+    map->count--;
+    if (key == 0) {
+        map->has_zero_key = false;
+        map->zero_key_value = 0;
+        return;
+    }
+
+    /* A probe stops at the hole, so the entries after it are placed again. */
+    size_t mask = map->capacity - 1;
+    size_t index = probe(map, key) - map->entries;
+    map->entries[index] = (struct map_entry){0};
+    for (index = (index + 1) & mask; map->entries[index].key != 0; index = (index + 1) & mask) {
+        struct map_entry moved = map->entries[index];
+        map->entries[index] = (struct map_entry){0};
+        *probe(map, moved.key) = moved;
+    }
+}

@@ -10,7 +10,11 @@
 
 struct outside;
 
-/* Samples go to `queue`. It starts in the state WIRE_WAITING. */
+/*
+ * Samples go to `queue`. It starts in the state WIRE_WAITING, in which it follows the processes but
+ * keeps no sample. The first process that is added starts a thread, which empties the kernel's
+ * buffers as they fill. What had to be given up is told to the user from here.
+ */
 struct outside *outside_create(const struct wire_settings *settings, struct queue *queue);
 
 /* After WIRE_ENDED. Accepts NULL. */
@@ -18,7 +22,8 @@ void outside_destroy(struct outside *outside);
 
 /*
  * Samples every thread of `pid`, with those that it starts later, and its future children if asked.
- * Adding a process that is already sampled does nothing. The error has the kernel's number.
+ * Adding a process that is already sampled does nothing. The error has the kernel's number:
+ * ESRCH if it is gone, and EACCES, EPERM or ENOSYS if perf events are forbidden for it.
  */
 struct error *outside_add_process(struct outside *outside, pid_t pid, bool follows_children);
 
@@ -29,4 +34,5 @@ void outside_drain(struct outside *outside);
 /* WIRE_ENDED also drains, closes the events and ends the sources. */
 void outside_set_state(struct outside *outside, enum wire_state state);
 
+/* `count` is of the processes seen. The CPU time includes children that have ended. */
 struct image_totals outside_totals(const struct outside *outside);

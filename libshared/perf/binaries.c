@@ -72,21 +72,28 @@ static bool is_local_file(const struct binaries *binaries, const char *path, uin
     return stat(path, &status) == 0 && status.st_ino == inode;
 }
 
-void binaries_resolve(struct binaries *binaries, struct mapping *mapping)
+static struct symbol_module *find_module(struct binaries *binaries, const struct mapping *mapping)
 {
-    mapping->is_resolved = true;
     struct profile *profile = binaries->processes->profile;
     const struct mapped_file *file = processes_file(binaries->processes, mapping->file);
     struct text path = profile_text(profile, file->path);
     if (is_anonymous(path))
-        return;
+        return NULL;
 
     const uint64_t *listed = map_find(&binaries->build_ids, file->path);
     string_id build_id = file->build_id || !listed ? file->build_id : *listed;
     if (build_id || is_local_file(binaries, path.data, file->inode))
-        mapping->module =
-            symbolizer_module(binaries->symbolizer, path, profile_text(profile, build_id), -1);
-    else
-        mapping->module = symbolizer_foreign_module(binaries->symbolizer, path);
-    mapping->load_bias = symbol_module_load_bias(mapping->module, mapping->start, mapping->offset);
+        return symbolizer_module(binaries->symbolizer, path, profile_text(profile, build_id), -1);
+    return symbolizer_foreign_module(binaries->symbolizer, path);
+}
+
+void binaries_resolve(struct binaries *binaries, struct mapping *mapping)
+{
+    mapping->is_resolved = true;
+    mapping->module = binaries->open_live ? binaries->open_live(binaries->context, mapping) : NULL;
+    if (!mapping->module)
+        mapping->module = find_module(binaries, mapping);
+    if (mapping->module)
+        mapping->load_bias =
+            symbol_module_load_bias(mapping->module, mapping->start, mapping->offset);
 }

@@ -10,6 +10,9 @@ struct binaries {
     struct symbolizer *symbolizer;
     struct map build_ids; /* from a path to raw bytes, both as strings of the profile */
     struct recorded_kernel kernel;
+    /* Optional: a live process can supply the file itself. NULL leaves it to be looked for. */
+    struct symbol_module *(*open_live)(void *context, const struct mapping *mapping);
+    void *context;
 };
 
 void binaries_release(struct binaries *binaries);

@@ -49,6 +49,12 @@ static void set_space(struct processes *processes, uint32_t pid, struct address_
     *slot = (uintptr_t)space;
 }
 
+void processes_forget(struct processes *processes, uint32_t pid)
+{
+    leave_space(processes, processes_space(processes, pid));
+    map_remove(&processes->spaces, process_key(pid));
+}
+
 static struct address_space *unshare_space(struct processes *processes, uint32_t pid)
 {
     struct address_space *shared = processes_space(processes, pid);

@@ -52,6 +52,9 @@ struct error *processes_map(struct processes *processes, const struct perf_mmap 
 void processes_rename(struct processes *processes, const struct perf_comm *comm);
 void processes_fork(struct processes *processes, const struct perf_fork *fork);
 
+/* Drops the mappings of a process that has ended or replaced its program. */
+void processes_forget(struct processes *processes, uint32_t pid);
+
 /* As in perf, a thread's command is its own name. */
 thread_id processes_thread(struct processes *processes, uint32_t pid, uint32_t tid);
 

@@ -57,6 +57,8 @@ static const struct mapping *add_user_address(struct perf_stacks *stacks, uint64
                    symbolizer_resolve(symbolizer, mapping->module, address - mapping->load_bias));
     else
         add_frames(stacks, symbolizer_resolve_generated(symbolizer, stacks->pid, address));
+    if (++stacks->user_depth == stacks->truncated_depth)
+        stacks->truncated_count = stacks->count;
     return mapping;
 }
 
@@ -238,9 +240,14 @@ stack_id perf_stacks_build(struct perf_stacks *stacks, const struct perf_event_a
     stacks->pid = sample->pid;
     stacks->space = processes_space(processes, sample->pid);
     stacks->count = 0;
-    const char *marker = add_sample(stacks, event, sample);
-    if (marker)
-        add_marker(stacks, marker);
+    stacks->user_depth = 0;
+    stacks->marker = add_sample(stacks, event, sample);
+    if (stacks->max_depth && stacks->user_depth > stacks->max_depth) {
+        stacks->count = stacks->truncated_count;
+        stacks->marker = MARKER_TRUNCATED;
+    }
+    if (stacks->marker)
+        add_marker(stacks, stacks->marker);
 
     stack_id stack = STACK_NONE;
     while (stacks->count > 0)

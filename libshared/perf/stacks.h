@@ -11,6 +11,9 @@ struct perf_stacks {
     struct binaries *binaries;
     struct cfi_cache *cache;
     uint64_t not_unwound; /* copied stacks of another architecture */
+    /* Optional: of more user addresses than `max_depth`, the innermost `truncated_depth` stay. */
+    uint32_t max_depth;
+    uint32_t truncated_depth;
 
     /* The sample in hand. */
     uint32_t pid;
@@ -18,6 +21,9 @@ struct perf_stacks {
     frame_id *frames; /* innermost first */
     size_t count;
     size_t capacity;
+    size_t user_depth;
+    size_t truncated_count;
+    const char *marker; /* at its root, or NULL */
 };
 
 void perf_stacks_release(struct perf_stacks *stacks);
