@@ -12,6 +12,7 @@
 #include "base/units.h"
 #include "collect/outside_state.h"
 #include "sys/clock.h"
+#include "target/process.h"
 
 #define LONGEST_WAIT_MS 50
 /* A thread inherits a little before the kernel reports its birth. */
@@ -208,7 +209,11 @@ static struct error *add(struct outside *outside, pid_t pid, pid_t tid, enum rea
         outside->families = memory_reserve(outside->families, &outside->family_capacity,
                                            outside->family_count + 1, sizeof(struct family));
         outside->families[outside->family_count++] = (struct family){
-            .pid = pid, .tick_ns = (int64_t)outside->events.attributes.sample_period};
+            .pid = pid,
+            .tick_ns = (int64_t)outside->events.attributes.sample_period,
+            .is_one_process = true,
+            .clock_ns = process_cpu_ns(pid, false),
+        };
         int failure =
             tid ? open_single_thread(outside, pid, tid) : open_process(outside, pid, reach);
         if (failure)

@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "collect/outside_state.h"
 #include "sys/clock.h"
+#include "target/process.h"
 
 #define SHORTEST_PERIOD_NS (100 * NS_PER_MILLISECOND)
 /* With many threads it is done less often, to stay under this share of one CPU. */
@@ -20,7 +21,7 @@
 #define TOLERATED_SHARE 0.02
 #define TOLERATED_DEVIATIONS 2
 /* More time than this without ticks is worth the cost of a faster clock. */
-#define SHARE_TO_REFINE 0.1
+#define SHARE_TO_REFINE 0.05
 /* Long-lived threads all begin with a period that has not ticked yet, and that evens out. */
 #define TIME_TO_EVEN_OUT_NS NS_PER_SECOND
 
@@ -43,12 +44,18 @@ static void take_counts(struct outside *outside, struct family *family, struct e
 {
     if (!outside->events.attributes.read_format)
         counts.lost_records = family->reported_losses;
+    int64_t clock_ns = family->is_one_process ? process_cpu_ns(family->pid, false) : 0;
+    family->is_one_process = clock_ns > 0 && clock_ns >= family->clock_ns;
     if (outside->state == WIRE_SAMPLING) {
-        family->cpu_ns += counts.cpu_ns - family->counts.cpu_ns;
-        outside->cpu_ns += counts.cpu_ns - family->counts.cpu_ns;
+        int64_t counted_ns = counts.cpu_ns - family->counts.cpu_ns;
+        family->counted_ns += counted_ns;
+        family->clocked_ns += family->is_one_process ? clock_ns - family->clock_ns : counted_ns;
+        family->cpu_ns =
+            family->counted_ns < family->clocked_ns ? family->counted_ns : family->clocked_ns;
         count_losses(outside, family, counts.lost_records - family->counts.lost_records);
     }
     family->counts = counts;
+    family->clock_ns = clock_ns;
 }
 
 static void take_kernel_time(struct outside *outside, struct task *task)
@@ -62,10 +69,9 @@ static void take_kernel_time(struct outside *outside, struct task *task)
     if (outside->state != WIRE_SAMPLING)
         return;
     outside_family(outside, task->set)->explained_ns += spent_ns;
-    if (outside->settings.user_time_only) {
-        outside->cpu_ns -= spent_ns;
+    outside_family(outside, task->set)->kernel_ns += spent_ns;
+    if (outside->settings.user_time_only)
         return;
-    }
     struct outside_entry entry = outside_entry_for(task, ENTRY_KERNEL);
     entry.time_ns = clock_read_ns(PERF_RINGS_CLOCK);
     entry.count = outside_tasks_spend(&outside->tasks, task, spent_ns);
@@ -165,9 +171,12 @@ void outside_settle(struct outside *outside)
     }
 
     int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
+    outside->cpu_ns = 0;
     for (size_t i = 0; i < outside->family_count; i++) {
         struct family *family = &outside->families[i];
         take_counts(outside, family, counts[i]);
+        outside->cpu_ns +=
+            family->cpu_ns - (outside->settings.user_time_only ? family->kernel_ns : 0);
         if (outside->state == WIRE_SAMPLING) {
             family->sampled_for_ns += now_ns - outside->settled_at_ns;
             show_unsampled(outside, family);

@@ -109,16 +109,16 @@ static void take_tick(struct outside *outside, size_t set, struct text record)
         return;
     struct family *family = outside_family(outside, set);
     family->tick_ns = outside_events_tick_ns(&outside->events, set, record, &tick);
-    family->explained_ns += family->tick_ns;
 
     struct task *task =
         is_unwanted_child(outside, set, tick.pid)
             ? NULL
             : outside_tasks_admit(&outside->tasks, (pid_t)tick.pid, (pid_t)tick.tid, NULL);
     if (!task || set < task->set) {
-        outside->cpu_ns -= family->tick_ns;
+        family->counted_ns -= family->tick_ns;
         return;
     }
+    family->explained_ns += family->tick_ns;
     task->set = set;
     struct outside_entry entry = outside_entry_for(task, ENTRY_SAMPLE);
     entry.related_pid = family->pid;
@@ -158,6 +158,7 @@ static void take_fork(struct outside *outside, size_t set, struct text record)
     inherit(child, parent, (int64_t)perf_record_time(&outside->events.attributes, record));
     outside_family(outside, set)->births += outside->state == WIRE_SAMPLING;
     if (fork.pid != fork.parent_pid) {
+        outside_family(outside, set)->is_one_process = false;
         struct outside_entry entry = outside_entry_for(child, ENTRY_FORK);
         entry.related_pid = (pid_t)fork.parent_pid;
         outside_publish(outside, entry, text_of(""));

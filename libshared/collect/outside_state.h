@@ -12,9 +12,15 @@ struct family {
     uint64_t reported_losses;   /* by the rings, for kernels that keep no count */
     int64_t tick_ns;            /* of the latest tick */
     bool is_refined;
+    /* The events also count what a hypervisor steals. A process's clock, as last read, does not. */
+    bool is_one_process;
+    int64_t clock_ns;
 
     /* While sampling. */
-    int64_t cpu_ns;
+    int64_t counted_ns;
+    int64_t clocked_ns;
+    int64_t cpu_ns; /* the lesser of those */
+    int64_t kernel_ns;
     int64_t explained_ns; /* by ticks, losses and the threads' kernel time */
     int64_t unsampled_ns; /* already shown as that */
     int64_t sampled_for_ns;
@@ -45,7 +51,7 @@ struct outside {
     uint64_t published_samples;
     uint64_t dropped_samples;
     double dropped_fraction;
-    int64_t cpu_ns;
+    int64_t cpu_ns; /* of all families, as last settled */
 };
 
 static inline struct family *outside_family(const struct outside *outside, size_t set)
