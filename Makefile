@@ -50,11 +50,13 @@ clean:
 # exported by default, and every symbol bound at load, since lazy binding is not signal-safe.
 
 AGENT_SOURCES := $(call sources_in,$(AGENT_ONLY) libshared/sys libshared/wire libshared/unwind)
+JDK_HEADERS = $(dir $(realpath $(shell command -v javac)))../include
+JNI_FLAGS = -isystem $(JDK_HEADERS) -isystem $(JDK_HEADERS)/linux
 AGENT_FLAGS := -O2 -fPIC -fvisibility=hidden -fno-plt -fno-stack-protector -U_FORTIFY_SOURCE -flto -flto-partition=one
 
 $(BUILD)/agent-obj/%.o: %.c
 	@mkdir -p $(@D)
-	$(COMPILE) $(AGENT_FLAGS) -c -o $@ $<
+	$(COMPILE) $(AGENT_FLAGS) $(JNI_FLAGS) -c -o $@ $<
 
 $(BUILD)/lib/libprofagent.so: $(patsubst %.c,$(BUILD)/agent-obj/%.o,$(AGENT_SOURCES))
 	@mkdir -p $(@D)
@@ -74,8 +76,6 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(call objects_of,$(UNIT_SUPPORT))
 unit-tests: $(UNIT_TESTS)
 
 # Programs whose true profile is known. The Java ones run on any JDK from 8.
-JDK_HEADERS = $(dir $(realpath $(shell command -v javac)))../include
-JNI_FLAGS = -isystem $(JDK_HEADERS) -isystem $(JDK_HEADERS)/linux
 WORKLOAD_COMPILE = $(CC) -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -Wall -Wextra -Werror $(JNI_FLAGS)
 WORKLOAD_NAMES := $(basename $(notdir $(wildcard tests/workloads/native/*.c)))
 WORKLOAD_FILES := $(filter-out lib%,$(WORKLOAD_NAMES)) $(addsuffix .so,$(filter lib%,$(WORKLOAD_NAMES)))

@@ -8,6 +8,8 @@ prof-record - run a program and record where its CPU time goes
 
 *prof-record* [_OPTION_...] [*--*] _COMMAND_ [_ARG_...]
 
+*prof-record* [_OPTION_...] *-p* _PID_,... | *-t* _TID_,... | *-a* [*--* *sleep* _N_]
+
 # DESCRIPTION
 
 Runs _COMMAND_ with a small agent loaded into it, and samples its threads and those of its
@@ -24,6 +26,9 @@ and the stacks that are marked *[incomplete]* or *[truncated]*.
 
 Ctrl-C, SIGTERM and SIGHUP reach the command. The profile is finished when the command ends, or two
 seconds later if it does not.
+
+With *-p*, *-t* or *-a*, running processes are recorded, as *prof-attach*(1) describes, until the
+command, *-d*, Ctrl-C or their own end.
 
 # OPTIONS
 
@@ -59,4 +64,4 @@ prof-record -F 1000 -o app.jfr -- ./app input.txt
 
 # SEE ALSO
 
-*prof-report*(1), *perf-record*(1)
+*prof-attach*(1), *prof-report*(1), *perf-record*(1)

@@ -18,6 +18,7 @@
 struct guarded_signal {
     int number;
     _Atomic(const struct sigaction *) action;
+    bool is_buried; /* under a handler that may call ours, so ours must never call it */
     _Atomic unsigned next_slot;
     struct sigaction slots[ACTION_SLOTS];
 };
@@ -93,7 +94,9 @@ static void on_fault(int number, siginfo_t *info, void *context)
 static void hold_back(struct thread *thread, siginfo_t *info, ucontext_t *context)
 {
     const uint64_t mask = 1ULL << (SAMPLE_SIGNAL - 1);
+    agent_enter();
     clock_stop(&thread->clock);
+    agent_exit();
     system_call(SYS_rt_sigtimedwait, (long)&mask, 0, (long)&(struct timespec){0}, KERNEL_MASK_SIZE);
     thread->holds_sample_signal = true;
 
@@ -149,20 +152,38 @@ static void install_handler(int number, const struct sigaction *wanted)
     next.sigaction(number, &ours, NULL);
 }
 
+static bool is_ours(const struct sigaction *action)
+{
+    return action->sa_sigaction == on_fault || action->sa_sigaction == on_trap;
+}
+
 void actions_take_over(void)
 {
     for (size_t i = 0; i < GUARDED_COUNT; i++) {
         struct guarded_signal *signal = &guarded[i];
-        next.sigaction(signal->number, NULL, &signal->slots[0]);
-        signal->next_slot = 1;
-        signal->action = &signal->slots[0];
-        install_handler(signal->number, signal->action);
+        struct sigaction found;
+        next.sigaction(signal->number, NULL, &found);
+        if (is_ours(&found) || signal->is_buried)
+            continue;
+        struct sigaction *slot = &signal->slots[signal->next_slot++ % ACTION_SLOTS];
+        *slot = found;
+        signal->action = slot;
+        install_handler(signal->number, slot);
     }
 }
 
-static bool is_ours(const struct sigaction *action)
+void actions_give_back_faults(void)
 {
-    return action->sa_sigaction == on_fault || action->sa_sigaction == on_trap;
+    for (size_t i = 0; i < GUARDED_COUNT; i++) {
+        struct guarded_signal *signal = &guarded[i];
+        if (signal->number == SAMPLE_SIGNAL || !signal->action)
+            continue;
+        struct sigaction found;
+        next.sigaction(signal->number, NULL, &found);
+        signal->is_buried = !is_ours(&found);
+        if (!signal->is_buried)
+            next.sigaction(signal->number, signal->action, NULL);
+    }
 }
 
 /* The child of a vfork shares our memory but has its own handlers, and no clock. */
@@ -196,16 +217,21 @@ void actions_exchange(int number, const struct sigaction *action, struct sigacti
         *previous = *old;
 }
 
-static bool is_caught_by_us(int number)
+static void *installed_handler(int number)
 {
     struct kernel_action action = {0};
     system_call(SYS_rt_sigaction, number, 0, (long)&action, KERNEL_MASK_SIZE);
-    return action.handler == on_fault;
+    return action.handler;
 }
 
 bool actions_catch_faults(void)
 {
-    return is_caught_by_us(SIGSEGV) && is_caught_by_us(SIGBUS);
+    return installed_handler(SIGSEGV) == on_fault && installed_handler(SIGBUS) == on_fault;
+}
+
+bool actions_catch_samples(void)
+{
+    return installed_handler(SAMPLE_SIGNAL) == on_trap;
 }
 
 static bool is_ignored(const struct guarded_signal *signal)

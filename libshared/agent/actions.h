@@ -1,6 +1,6 @@
 /*
  * The agent needs three signals: SIGTRAP for its clocks, and SIGSEGV and SIGBUS to survive its own
- * bad reads. Its handlers stay installed for good. What the program sets for these signals is kept
+ * bad reads. What the program sets for these signals is kept
  * here, reported back to it, and carried out for every signal that is not ours.
  */
 #pragma once
@@ -22,6 +22,9 @@ struct kernel_action {
 
 void actions_take_over(void);
 
+/* After an attached recording. The handler of samples stays, since one may yet be pending. */
+void actions_give_back_faults(void);
+
 /* Whether the program's calls about this signal must come to actions_exchange(). */
 bool actions_are_guarded(int number);
 
@@ -30,6 +33,7 @@ void actions_exchange(int number, const struct sigaction *action, struct sigacti
 
 /* False if the program went round libc to replace a fault handler. A walk could then crash it. */
 bool actions_catch_faults(void);
+bool actions_catch_samples(void);
 
 /* An ignored signal stays ignored across exec, but a handled one does not. */
 void actions_prepare_exec(void);

@@ -3,20 +3,43 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "agent/actions.h"
 #include "agent/lanes.h"
-#include "agent/modules.h"
-#include "agent/next.h"
-#include "agent/sample.h"
 #include "agent/threads.h"
 #include "sys/system_call.h"
-#include "wire/handshake.h"
+
+#define PAUSE_NS 100000
 
 struct agent agent;
 
-static struct wire_invitation invitation;
+static _Atomic int users;
+static _Atomic bool is_taking_down;
+
+bool agent_try_enter(void)
+{
+    users++;
+    if (!is_taking_down)
+        return true;
+    users--;
+    return false;
+}
+
+void agent_pause(void)
+{
+    system_call(SYS_nanosleep, (long)&(struct timespec){.tv_nsec = PAUSE_NS}, 0, 0, 0);
+}
+
+void agent_enter(void)
+{
+    while (!agent_try_enter())
+        agent_pause();
+}
+
+void agent_exit(void)
+{
+    users--;
+}
 
 bool agent_is_in_own_process(void)
 {
@@ -30,29 +53,69 @@ bool agent_is_recording(void)
 
 void agent_note(enum wire_note note)
 {
-    atomic_fetch_or(&agent.shared->notes, note);
+    if (agent.shared)
+        atomic_fetch_or(&agent.shared->notes, note);
 }
 
 void agent_retire(enum wire_note reason)
 {
-    if (agent.shared)
-        agent_note(reason);
+    agent_enter();
+    agent_note(reason);
     agent.has_stopped = true;
-    threads_silence_all();
+    threads_visit_clocks(clock_silence);
     clock_stop_shared();
     agent.pid = 0;
+    agent_exit();
+
     /* A program that this one runs must not try to join either. */
     char *value = getenv(WIRE_INVITATION_VARIABLE);
     if (value)
         value[0] = '\0';
 }
 
-static bool join(enum wire_arrival arrival)
+bool agent_join(enum wire_arrival arrival)
 {
-    agent.shared = wire_join(&invitation, arrival);
-    if (agent.shared)
-        agent.settings = agent.shared->settings;
-    return agent.shared != NULL;
+    struct wire_header *shared = wire_join(&agent.invitation, arrival);
+    if (!shared)
+        return false;
+    agent.settings = shared->settings;
+    agent.has_stopped = false;
+    atomic_thread_fence(memory_order_release);
+    agent.shared = shared;
+    return true;
+}
+
+/* One look at zero is enough: later threads raise the count only to be turned away. */
+static bool await_users(void)
+{
+    for (int pauses = 0; pauses < AGENT_PAUSES_OF_PATIENCE; pauses++) {
+        if (users == 0)
+            return true;
+        agent_pause();
+    }
+    return false;
+}
+
+void agent_leave_recording(void (*undo)(void))
+{
+    struct wire_header *shared = agent.shared;
+    agent.has_stopped = true;
+    is_taking_down = true;
+    bool is_unused = await_users();
+    threads_visit_clocks(is_unused ? clock_stop : clock_silence);
+    clock_stop_shared();
+    if (is_unused) {
+        agent.shared = NULL;
+        lanes_unmap();
+    }
+    is_taking_down = false;
+    if (undo && is_unused)
+        undo();
+
+    if (shared)
+        shared->has_left = true;
+    if (shared && is_unused)
+        system_unmap(shared, wire_shared_size(agent.settings.ring_size));
 }
 
 /* Lanes, rings and timers are not inherited, so the child is a new process to the collector. */
@@ -61,64 +124,27 @@ static void start_in_child(void)
     if (agent.pid == 0)
         return;
     int saved_errno = errno;
+    bool follows = agent_is_preloaded() && agent.invitation.address[0] && !agent.has_stopped;
     agent.pid = system_process_id();
     agent.shared = NULL;
+    users = 0;
+    is_taking_down = false;
     lanes_forget();
     struct thread *thread = threads_keep_only_current();
-    if (thread && !agent.has_stopped && join(WIRE_AFTER_FORK))
+    if (thread && follows && agent_join(WIRE_AFTER_FORK))
         clock_start(&thread->clock, 0, true);
     errno = saved_errno;
 }
 
-static bool read_invitation(void)
+bool agent_settle_in(void)
 {
-    const char *value = getenv(WIRE_INVITATION_VARIABLE);
-    if (!value || strlen(value) != sizeof(invitation))
+    static bool has_settled;
+    if (has_settled && agent.pid == 0)
         return false;
-    memcpy(&invitation, value, sizeof(invitation));
-    return true;
-}
-
-static void start(void)
-{
-    next_resolve();
-    if (!read_invitation() || !join(WIRE_AFTER_EXEC))
-        return;
-    /* Go's runtime owns every signal, and installs its handlers where we cannot see. */
-    if (modules_program_is_go()) {
-        agent_note(WIRE_NOTE_GO_PROGRAM);
-        return;
-    }
-    if (!threads_init() || pthread_atfork(NULL, NULL, start_in_child) != 0)
-        return;
-
+    if (!has_settled && (!threads_init() || pthread_atfork(NULL, NULL, start_in_child) != 0))
+        return false;
+    has_settled = true;
     agent.pid = system_process_id();
     actions_take_over();
-    struct thread *thread = threads_reserve();
-    if (!thread)
-        return;
-    threads_enter(thread);
-    int64_t now = clock_thread_time();
-    sample_process_start(thread, now - agent.shared->exec_cpu_ns);
-    clock_start(&thread->clock, now, true);
-}
-
-__attribute__((constructor)) void agent_ensure_started(void)
-{
-    /* No thread can be created before this has run, since that too comes through a hook. */
-    static bool has_started;
-    if (has_started)
-        return;
-    has_started = true;
-
-    int saved_errno = errno;
-    start();
-    errno = saved_errno;
-}
-
-/* AddressSanitizer refuses to run behind a preloaded library unless it is told not to mind. */
-INTERPOSED const char *__asan_default_options(void);
-INTERPOSED const char *__asan_default_options(void)
-{
-    return "verify_asan_link_order=0";
+    return true;
 }

@@ -3,22 +3,51 @@
 
 #include <stdbool.h>
 
-#include "wire/shared.h"
+#include "wire/handshake.h"
 
 /* Exported, so that it stands in front of libc's function of the same name. */
 #define INTERPOSED __attribute__((visibility("default")))
 
 struct agent {
-    int pid;                    /* 0 before the start, and after retiring */
+    int pid;                    /* 0 before the first recording, and after retiring */
     struct wire_header *shared; /* NULL when this process is not being recorded */
     struct wire_settings settings;
+    struct wire_invitation invitation;
     _Atomic bool has_stopped;
 };
 
 extern struct agent agent;
 
-/* Starts the agent once. Other libraries' constructors can reach a hook before ours has run. */
+/* Starts a preloaded agent once. Other libraries' constructors can reach a hook before ours runs.
+ */
 void agent_ensure_started(void);
+
+/* Whether the dynamic linker itself sends the program's calls to our hooks. */
+bool agent_is_preloaded(void);
+
+/* Takes the signals, and sets up what lasts from one recording to the next. */
+bool agent_settle_in(void);
+
+/* Joins the collector that `agent.invitation` names. */
+bool agent_join(enum wire_arrival arrival);
+
+/*
+ * Stops every clock and frees the recording's memory. `undo`, if given, runs once no walk can, and
+ * before the collector is told. For a thread that has not entered.
+ */
+void agent_leave_recording(void (*undo)(void));
+
+/* Waits for other threads are made of these, and last about two seconds at most. */
+#define AGENT_PAUSES_OF_PATIENCE 15000
+void agent_pause(void);
+
+/*
+ * The shared memory and the clocks may be used only between these two. Entering fails for the
+ * moment in which a recording is being taken down. Signal-safe.
+ */
+bool agent_try_enter(void);
+void agent_enter(void);
+void agent_exit(void);
 
 /* False in the child of a vfork or a raw clone, which has a copy of our state but no recording. */
 bool agent_is_in_own_process(void);

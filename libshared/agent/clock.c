@@ -8,6 +8,8 @@
 #define TRAP_PERF 6
 #endif
 
+#define INVITATION_TAG (WIRE_SIGNAL_TAG + 1)
+
 /* The kernel's ids for the caller's user time. */
 #define THREAD_USER_TIME (-3)
 #define PROCESS_USER_TIME (-7)
@@ -134,7 +136,7 @@ static void open_perf(struct thread_clock *clock, int64_t now, bool is_proven_bu
 
 /* Signals that come before the clock is marked as running are ignored, and the ledger keeps count.
  */
-void clock_resume(struct thread_clock *clock)
+static void clock_resume(struct thread_clock *clock)
 {
     if (is_process_wide()) {
         if (!process_clock.has_timer)
@@ -147,6 +149,37 @@ void clock_resume(struct thread_clock *clock)
     else
         open_perf(clock, clock_thread_time(), false);
     clock->is_running = true;
+}
+
+void clock_resume_if_recording(struct thread_clock *clock)
+{
+    agent_enter();
+    if (agent_is_recording() && clock->ledger.interval == agent.settings.interval_ns)
+        clock_resume(clock);
+    agent_exit();
+}
+
+int clock_invite(int tid)
+{
+    /* The kernel's encoding of a thread's CPU clock. */
+    enum {
+        THREAD_CPU_TIME = 6,
+        KIND_BITS = 3
+    };
+    struct sigevent event = {
+        .sigev_value.sival_ptr = (void *)INVITATION_TAG,
+        .sigev_signo = SAMPLE_SIGNAL,
+        .sigev_notify = SIGEV_THREAD_ID,
+        ._sigev_un._tid = tid,
+    };
+    int timer = 0;
+    long failure =
+        system_call(SYS_timer_create, (int)(~(unsigned)tid << KIND_BITS | THREAD_CPU_TIME),
+                    (long)&event, (long)&timer, 0);
+    if (failure)
+        return (int)failure;
+    system_call(SYS_timer_settime, timer, 0, (long)&(struct itimerspec){.it_value.tv_nsec = 1}, 0);
+    return timer;
 }
 
 /*
@@ -170,8 +203,10 @@ void clock_end_thread(struct thread_clock *clock)
 void clock_start(struct thread_clock *clock, int64_t since, bool is_first_thread)
 {
     uint64_t seed = mix_word(system_time_ns(CLOCK_MONOTONIC), system_thread_id());
-    clock->ledger = ledger_start(agent.settings.interval_ns, since - claim_arrears(), seed);
+    *clock = (struct thread_clock){
+        .ledger = ledger_start(agent.settings.interval_ns, since - claim_arrears(), seed)};
     if (is_process_wide()) {
+        clock->is_running = true;
         if (!is_first_thread)
             return;
         atomic_flag_clear(&is_process_clock_busy);
@@ -218,6 +253,8 @@ enum clock_signal clock_identify(const siginfo_t *info)
         return CLOCK_SIGNAL_PERF;
     if (info->si_code == SI_TIMER && info->si_value.sival_ptr == (void *)WIRE_SIGNAL_TAG)
         return CLOCK_SIGNAL_TIMER;
+    if (info->si_code == SI_TIMER && info->si_value.sival_ptr == (void *)INVITATION_TAG)
+        return CLOCK_SIGNAL_INVITATION;
     return CLOCK_SIGNAL_FOREIGN;
 }
 

@@ -13,6 +13,7 @@ enum clock_signal {
     CLOCK_SIGNAL_FOREIGN,
     CLOCK_SIGNAL_PERF,
     CLOCK_SIGNAL_TIMER,
+    CLOCK_SIGNAL_INVITATION, /* a thread that predates the recording is to start its clock */
 };
 
 /* Zeroed, it is stopped. */
@@ -31,17 +32,21 @@ struct thread_clock {
     uint32_t signals_left_at_period;
 };
 
+/* Sends CLOCK_SIGNAL_INVITATION to any thread once it runs. Returns the timer, or a negated errno.
+ */
+int clock_invite(int tid);
+
 /* The CPU time that is being sampled. */
 int64_t clock_thread_time(void);
 
-/* Samples are owed from the CPU time `since`. A process's first thread starts its shared timer. */
+/* Samples are owed from the CPU time `since`. One thread of a process starts its shared timer. */
 void clock_start(struct thread_clock *clock, int64_t since, bool is_first_thread);
 void clock_end_thread(struct thread_clock *clock);
 void clock_stop(struct thread_clock *clock);
 /* Stops the process's shared timer, if it has one. */
 void clock_stop_shared(void);
 /* Undoes both. */
-void clock_resume(struct thread_clock *clock);
+void clock_resume_if_recording(struct thread_clock *clock);
 void clock_forget_after_fork(struct thread_clock *clock);
 /* Ends the signals of another thread's clock, and leaves what its handler may be reading. */
 void clock_silence(struct thread_clock *clock);

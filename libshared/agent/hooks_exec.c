@@ -18,10 +18,12 @@ static void before_exec(void)
     struct thread *thread = threads_current();
     if (!thread || !agent_is_in_own_process())
         return;
+    agent_enter();
     clock_stop(&thread->clock);
     clock_stop_shared();
     if (agent.shared)
         agent.shared->exec_cpu_ns = clock_thread_time();
+    agent_exit();
     threads_mask_sample_signal(thread->blocks_sample_signal ? SIG_BLOCK : SIG_UNBLOCK);
     actions_prepare_exec();
 }
@@ -34,8 +36,7 @@ static int after_failure(int result)
         thread->holds_sample_signal = false;
         actions_undo_exec();
         threads_mask_sample_signal(SIG_UNBLOCK);
-        if (agent_is_recording())
-            clock_resume(&thread->clock);
+        clock_resume_if_recording(&thread->clock);
     }
     errno = saved_errno;
     return result;

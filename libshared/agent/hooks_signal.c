@@ -120,8 +120,7 @@ INTERPOSED int pthread_sigmask(int how, const sigset_t *set, sigset_t *previous)
 
     if (thread->holds_sample_signal && !thread->blocks_sample_signal) {
         thread->holds_sample_signal = false;
-        if (agent_is_recording())
-            clock_resume(&thread->clock);
+        clock_resume_if_recording(&thread->clock);
     }
     return failure;
 }

@@ -5,23 +5,42 @@
 #include "agent/next.h"
 #include "agent/threads.h"
 
+/* The signal is blocked meanwhile, since after an attach it may come to adopt this thread. */
+__attribute__((noinline)) static void begin_thread(struct thread *reserved)
+{
+    bool was_blocked = threads_mask_sample_signal(SIG_BLOCK);
+    agent_enter();
+    if (threads_current()) {
+        threads_release(reserved);
+    } else {
+        threads_enter(reserved);
+        reserved->blocks_sample_signal |= was_blocked;
+        if (agent_is_recording())
+            clock_start(&reserved->clock, 0, false);
+    }
+    agent_exit();
+    threads_mask_sample_signal(SIG_UNBLOCK);
+}
+
 /* The last call is a tail call, so that we leave no frame under the thread's own. */
 static void *run_thread(void *reserved)
 {
-    struct thread *thread = reserved;
-    threads_enter(thread);
-    clock_start(&thread->clock, 0, false);
-    return thread->start(thread->argument);
+    void *(*start)(void *) = ((struct thread *)reserved)->start;
+    void *argument = ((struct thread *)reserved)->argument;
+    begin_thread(reserved);
+    return start(argument);
 }
 
 static struct thread *reserve_thread(void *start, void *argument)
 {
     agent_ensure_started();
-    if (!agent_is_in_own_process() || !agent_is_recording())
+    if (!agent_is_in_own_process())
         return NULL;
     java_notice_code((uintptr_t)start);
 
-    struct thread *thread = threads_reserve();
+    agent_enter();
+    struct thread *thread = agent_is_recording() ? threads_reserve() : NULL;
+    agent_exit();
     if (thread) {
         const struct thread *creator = threads_current();
         thread->blocks_sample_signal = creator && creator->blocks_sample_signal;

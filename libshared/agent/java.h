@@ -1,4 +1,4 @@
-/* Notices a JVM in this process. We watch it from outside its interfaces: no JNI and no JVMTI. */
+/* Notices a JVM in this process. Sampling it needs no JNI and no JVMTI. */
 #pragma once
 
 #include "hotspot/jvm.h"
@@ -8,6 +8,15 @@
  * parsed its options and has yet to compile anything.
  */
 void java_notice_code(uintptr_t address);
+
+/* For a JVM that has been running: code that it compiled before now has sparse line tables. */
+void java_notice_running(uintptr_t address);
+
+/* Makes a running JVM compile its code again, through JVMTI. `vm` is its JavaVM. */
+void java_recompile(void *vm);
+
+/* Notes for the collector what this JVM's profile will lack. */
+void java_note_limits(void);
 
 /* NULL until a JVM that we know has been noticed. Signal-safe. */
 const struct jvm *java_jvm(void);

@@ -8,9 +8,14 @@ static struct {
     struct lane *lane; /* mapped on first use */
 } slots[WIRE_LANE_COUNT];
 
+static size_t lane_size(void)
+{
+    return sizeof(struct lane) + wire_writer_storage_size(&agent.settings);
+}
+
 static struct lane *create_lane(size_t index)
 {
-    size_t size = sizeof(struct lane) + wire_writer_storage_size(&agent.settings);
+    size_t size = lane_size();
     struct lane *lane = system_map_sparse(size);
     if (!lane)
         return NULL;
@@ -40,6 +45,15 @@ struct lane *lanes_acquire(void)
 void lanes_release(struct lane *lane)
 {
     atomic_store_explicit(&slots[lane->index].is_busy, false, memory_order_release);
+}
+
+void lanes_unmap(void)
+{
+    for (size_t index = 0; index < WIRE_LANE_COUNT; index++) {
+        if (slots[index].lane)
+            system_unmap(slots[index].lane, lane_size());
+    }
+    lanes_forget();
 }
 
 void lanes_forget(void)

@@ -20,5 +20,8 @@ struct lane {
 struct lane *lanes_acquire(void);
 void lanes_release(struct lane *lane);
 
+/* When no handler is running. */
+void lanes_unmap(void);
+
 /* In the child of a fork, where their memory is gone. */
 void lanes_forget(void);

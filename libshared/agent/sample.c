@@ -138,6 +138,28 @@ static void handle_off_signal_stack(void *interruption)
     handle(interruption);
 }
 
+static void handle_on_our_stack(struct interruption *interruption)
+{
+    /* The program's own signal stack may be tiny. Returning from the signal reinstates it. */
+    stack_t ours = interruption->thread ? threads_signal_stack(interruption->thread) : (stack_t){0};
+    bool is_on_ours = (uintptr_t)interruption - (uintptr_t)ours.ss_sp < ours.ss_size;
+    if (interruption->thread && !is_on_ours)
+        context_call_on_stack((char *)ours.ss_sp + ours.ss_size, handle_off_signal_stack,
+                              interruption);
+    else
+        handle(interruption);
+}
+
+static void accept_invitation(struct thread *thread, ucontext_t *context)
+{
+    if (!agent_is_recording())
+        return;
+    if (!thread)
+        thread = threads_adopt(context);
+    if (thread && !thread->clock.is_running && !thread->holds_sample_signal)
+        clock_start(&thread->clock, clock_thread_time(), false);
+}
+
 bool sample_handle_signal(const siginfo_t *info, ucontext_t *context)
 {
     struct interruption interruption = {context, clock_identify(info), threads_current()};
@@ -150,14 +172,13 @@ bool sample_handle_signal(const siginfo_t *info, ucontext_t *context)
     if (sigismember(&context->uc_sigmask, SAMPLE_SIGNAL))
         return true;
 
-    /* The program's own signal stack may be tiny. Returning from the signal reinstates it. */
-    stack_t ours = interruption.thread ? threads_signal_stack(interruption.thread) : (stack_t){0};
-    bool is_on_ours = (uintptr_t)&interruption - (uintptr_t)ours.ss_sp < ours.ss_size;
-    if (interruption.thread && !is_on_ours)
-        context_call_on_stack((char *)ours.ss_sp + ours.ss_size, handle_off_signal_stack,
-                              &interruption);
+    if (!agent_try_enter())
+        return true;
+    if (interruption.signal == CLOCK_SIGNAL_INVITATION)
+        accept_invitation(interruption.thread, context);
     else
-        handle(&interruption);
+        handle_on_our_stack(&interruption);
+    agent_exit();
     return true;
 }
 

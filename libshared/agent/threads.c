@@ -1,5 +1,6 @@
 #include "agent/threads.h"
 
+#include <errno.h>
 #include <pthread.h>
 
 #include "agent/actions.h"
@@ -8,6 +9,7 @@
 
 #define MAX_THREADS 65536
 #define SLOTS_PER_WORD 64
+#define KEYS_WITHOUT_MALLOC 32
 /* The program's own SA_ONSTACK handlers run here too. Only the pages that are used cost memory. */
 #define SIGNAL_STACK_SIZE (256 << 10)
 
@@ -51,10 +53,12 @@ static void on_thread_exit(void *current)
     struct thread *thread = current;
     if (!agent_is_in_own_process())
         return;
+    agent_enter();
     clock_end_thread(&thread->clock);
     if (installed_signal_stack().ss_sp == threads_signal_stack(thread).ss_sp)
         system_call(SYS_sigaltstack, (long)&(stack_t){.ss_flags = SS_DISABLE}, 0, 0, 0);
     threads_release(thread);
+    agent_exit();
 }
 
 bool threads_init(void)
@@ -125,38 +129,73 @@ void threads_enter(struct thread *thread)
         stack_t ours = threads_signal_stack(thread);
         system_call(SYS_sigaltstack, (long)&ours, 0, 0, 0);
     }
-    thread->blocks_sample_signal |= threads_mask_sample_signal(SIG_UNBLOCK);
 }
 
-static void visit_all(void (*visit)(struct thread *))
+struct cursor {
+    size_t next_group;
+    uint64_t remaining;
+};
+
+static struct thread *next_thread(struct cursor *cursor)
 {
-    for (size_t group = 0; group < MAX_THREADS / SLOTS_PER_WORD && slot_groups[group]; group++) {
-        for (uint64_t used = used_slots[group]; used; used &= used - 1)
-            visit(&slot_groups[group][__builtin_ctzll(used)].thread);
+    while (cursor->remaining == 0) {
+        if (cursor->next_group == MAX_THREADS / SLOTS_PER_WORD || !slot_groups[cursor->next_group])
+            return NULL;
+        cursor->remaining = used_slots[cursor->next_group++];
     }
-}
-
-static void forget_after_fork(struct thread *thread)
-{
-    clock_forget_after_fork(&thread->clock);
-    if (thread == threads_current())
-        thread->tid = system_thread_id();
-    else
-        threads_release(thread);
+    int index = __builtin_ctzll(cursor->remaining);
+    cursor->remaining &= cursor->remaining - 1;
+    return &slot_groups[cursor->next_group - 1][index].thread;
 }
 
 struct thread *threads_keep_only_current(void)
 {
-    visit_all(forget_after_fork);
-    return threads_current();
+    struct thread *current = threads_current();
+    struct cursor cursor = {0};
+    for (struct thread *thread; (thread = next_thread(&cursor));) {
+        clock_forget_after_fork(&thread->clock);
+        if (thread == current)
+            thread->tid = system_thread_id();
+        else
+            threads_release(thread);
+    }
+    return current;
 }
 
-static void silence(struct thread *thread)
+void threads_visit_clocks(void (*visit)(struct thread_clock *))
 {
-    clock_silence(&thread->clock);
+    struct cursor cursor = {0};
+    for (struct thread *thread; (thread = next_thread(&cursor));)
+        visit(&thread->clock);
 }
 
-void threads_silence_all(void)
+struct thread *threads_adopt(ucontext_t *context)
 {
-    visit_all(silence);
+    /* For a later key, libc would allocate. */
+    struct thread *thread = current_key < KEYS_WITHOUT_MALLOC ? threads_reserve() : NULL;
+    if (!thread) {
+        agent_note(WIRE_NOTE_THREAD_UNSAMPLED);
+        return NULL;
+    }
+    thread->tid = system_thread_id();
+    thread->is_adopted = true;
+    pthread_setspecific(current_key, thread);
+    if (context->uc_stack.ss_size == 0)
+        context->uc_stack = threads_signal_stack(thread);
+    return thread;
+}
+
+void threads_release_dead(void)
+{
+    struct cursor cursor = {0};
+    for (struct thread *thread; (thread = next_thread(&cursor));) {
+        int tid = thread->tid;
+        if (!thread->is_adopted || system_call(SYS_tgkill, agent.pid, tid, 0, 0) != -ESRCH)
+            continue;
+        /* It may have released itself, and its slot been taken, since we looked. */
+        if (thread->is_adopted && thread->tid == tid) {
+            clock_stop(&thread->clock);
+            threads_release(thread);
+        }
+    }
 }

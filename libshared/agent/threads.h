@@ -2,6 +2,7 @@
 #pragma once
 
 #include <signal.h>
+#include <ucontext.h>
 
 #include "agent/clock.h"
 #include "hotspot/thread.h"
@@ -11,7 +12,8 @@ struct thread {
     void *argument;
     int tid;
     bool blocks_sample_signal; /* as the program believes */
-    bool holds_sample_signal;  /* one of the program's own is pending, and the clock is stopped */
+    bool is_adopted;
+    bool holds_sample_signal; /* one of the program's own is pending, and the clock is stopped */
     struct thread_clock clock;
     struct jvm_thread jvm;
 };
@@ -31,8 +33,13 @@ struct thread *threads_current(void);
 /* In the child of a fork: releases the threads that stayed behind, and the caller's clock. */
 struct thread *threads_keep_only_current(void);
 
-/* Stops the clocks of all threads, from any one of them. */
-void threads_silence_all(void);
+void threads_visit_clocks(void (*visit)(struct thread_clock *));
+
+/* Gives the calling thread its state, in a handler. The signal stack is set as that returns. */
+struct thread *threads_adopt(ucontext_t *context);
+
+/* A thread that is adopted in its last moments is never released by itself. */
+void threads_release_dead(void);
 
 /* Where our handler runs, so that it needs no room on the thread's own stack. */
 stack_t threads_signal_stack(const struct thread *thread);

@@ -28,7 +28,7 @@ bool clocks_find(struct text name, enum wire_clock *clock)
 
 const char *clocks_name(enum wire_clock clock)
 {
-    return NAMES[clock];
+    return clock < ARRAY_LENGTH(NAMES) ? NAMES[clock] : "unknown";
 }
 
 static bool kernel_is_at_least(long major, long minor)

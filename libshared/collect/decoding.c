@@ -11,9 +11,17 @@ static bool is_wanted(const struct decoding *decoding, const char *thread_name)
     return decoding->thread_globs->count == 0;
 }
 
+static bool is_chosen(const struct decoding *decoding, const struct thread *thread)
+{
+    uint64_t process = (uint64_t)thread->pid << 32;
+    return !map_find(decoding->chosen_threads, process) ||
+           map_find(decoding->chosen_threads, process | thread->tid);
+}
+
 thread_id decoding_thread(struct decoding *decoding, const struct thread *thread)
 {
-    if (!is_wanted(decoding, profile_text(decoding->profile, thread->name).data))
+    if (!is_chosen(decoding, thread) ||
+        !is_wanted(decoding, profile_text(decoding->profile, thread->name).data))
         return UNWANTED_THREAD;
     return profile_intern_thread(decoding->profile, thread);
 }

@@ -1,6 +1,7 @@
 /* What all the sources of a recording share on the writing thread. */
 #pragma once
 
+#include "base/map.h"
 #include "cli/options.h"
 #include "model/event.h"
 #include "symbols/symbolizer.h"
@@ -14,7 +15,8 @@ struct decoding {
     event_type_id event_type;
     uint32_t max_depth;
     const struct string_list *thread_globs;
-    uint64_t unwanted_samples; /* of threads that the user did not ask for */
+    struct map *chosen_threads; /* for -t: the keys pid << 32, and pid << 32 | tid */
+    uint64_t unwanted_samples;  /* of threads that the user did not ask for */
     uint64_t undecoded_samples;
 };
 

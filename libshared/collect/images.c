@@ -2,21 +2,28 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/units.h"
 #include "collect/stream.h"
+#include "sys/clock.h"
 #include "target/process.h"
 
+#define DEPARTURE_PATIENCE_NS (3 * NS_PER_SECOND)
+#define DEPARTURE_POLL_MICROSECONDS 500
 /* An image that ends cannot wait, so it gets more room. */
 #define FINAL_QUEUE_LIMIT (2 * QUEUE_LIMIT)
 
 /* The target can write anything to `shared`, so what we rely on is kept here. */
 struct image {
     pid_t pid;
+    bool is_attached;
     struct wire_header *shared;
     struct source *stream;
     int64_t cpu_ns;
@@ -105,7 +112,9 @@ static int create_shared(size_t size, struct wire_header **shared)
 
 void images_admit(struct images *images, int socket, pid_t pid, const struct wire_hello *hello)
 {
-    struct image image = {.pid = pid};
+    struct image image = {.pid = pid, .is_attached = hello->arrival == WIRE_AFTER_ATTACH};
+    if (image.is_attached)
+        image.cpu_ns = process_cpu_ns(pid, images->settings.user_time_only);
     size_t size = wire_shared_size(images->settings.ring_size);
     int descriptor = create_shared(size, &image.shared);
     if (descriptor < 0) {
@@ -114,6 +123,7 @@ void images_admit(struct images *images, int socket, pid_t pid, const struct wir
     }
     image.shared->settings = images->settings;
     image.shared->state = images->state;
+    image.shared->waits_at_exit = pid == images->parent_pid;
     image.shared->collector_pid = hello->pid == pid ? getpid() : 0;
 
     for (size_t i = 0; i < images->count; i++) {
@@ -140,6 +150,7 @@ void images_drain(struct images *images)
 {
     for (size_t i = images->count; i-- > 0;) {
         struct image *image = &images->items[i];
+        image->shared->heartbeat++;
         if (count_cpu_time(images, image))
             drain_image(images, image, QUEUE_LIMIT);
         else
@@ -147,16 +158,38 @@ void images_drain(struct images *images)
     }
 }
 
+static bool is_running(pid_t pid)
+{
+    /* A process that has ended but was not waited for has no program. */
+    AUTO_FREE char *link = memory_format("/proc/%d/exe", pid);
+    return access(link, F_OK) == 0 || errno != ENOENT;
+}
+
+/* So that once we have exited, the target takes no more signals and holds nothing of ours. */
+static void await_departures(const struct images *images)
+{
+    int64_t deadline_ns = clock_read_ns(CLOCK_MONOTONIC) + DEPARTURE_PATIENCE_NS;
+    for (size_t i = 0; i < images->count; i++) {
+        const struct image *image = &images->items[i];
+        /* A parent that waits for us is exiting, and may hold locks that its agent needs. */
+        while (image->is_attached && !image->shared->has_left && !images->is_parent_exiting &&
+               is_running(image->pid) && clock_read_ns(CLOCK_MONOTONIC) < deadline_ns)
+            usleep(DEPARTURE_POLL_MICROSECONDS);
+    }
+}
+
 void images_set_state(struct images *images, enum wire_state state)
 {
     for (size_t i = 0; i < images->count; i++) {
         images->items[i].shared->state = state;
+        syscall(SYS_futex, &images->items[i].shared->state, FUTEX_WAKE, 1);
         count_cpu_time(images, &images->items[i]);
     }
     images->state = state;
     if (state != WIRE_ENDED)
         return;
 
+    await_departures(images);
     while (images->count > 0)
         end_image(images, &images->items[images->count - 1]);
     free(images->items);

@@ -18,6 +18,8 @@ struct image_totals {
 struct images {
     struct wire_settings settings;
     enum wire_state state;
+    pid_t parent_pid; /* of the process that started this collector, and waits for it; or 0 */
+    bool is_parent_exiting;
     struct queue *queue;
     struct image *items;
     size_t count;
@@ -31,7 +33,7 @@ void images_admit(struct images *images, int socket, pid_t pid, const struct wir
 /* Sends new records to the queue while that has room, and ends the images of dead processes. */
 void images_drain(struct images *images);
 
-/* WIRE_ENDED also drains and ends every image. */
+/* WIRE_ENDED also waits for attached agents to leave, and drains and ends every image. */
 void images_set_state(struct images *images, enum wire_state state);
 
 struct image_totals images_totals(const struct images *images);

@@ -6,16 +6,24 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#define LISTENING_SOCKET LISTENER_MAX_CALLERS
+/* Marks a descriptor that listens, where a caller has its slot. */
+#define LISTENING (1ULL << 32)
+#define NAME_LENGTH 16
+
+static bool invent_letters(char *letters, size_t count)
+{
+    if (getentropy(letters, count) != 0)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        letters[i] = "0123456789abcdef"[letters[i] & 15];
+    return true;
+}
 
 static bool invent_invitation(struct wire_invitation *invitation)
 {
-    char *letters = (char *)invitation;
-    if (getentropy(letters, sizeof(*invitation)) != 0)
-        return false;
-    for (size_t i = 0; i < sizeof(*invitation); i++)
-        letters[i] = "0123456789abcdef"[letters[i] & 15];
-    return true;
+    char *name = stpcpy(invitation->address, LISTENER_ADDRESS_PREFIX);
+    return invent_letters(invitation->secret, WIRE_SECRET_LENGTH) &&
+           invent_letters(name, NAME_LENGTH);
 }
 
 static bool watch(struct listener *listener, int socket, size_t slot)
@@ -24,14 +32,18 @@ static bool watch(struct listener *listener, int socket, size_t slot)
     return epoll_ctl(listener->events, EPOLL_CTL_ADD, socket, &event) == 0;
 }
 
+bool listener_watch(struct listener *listener, int socket)
+{
+    return watch(listener, socket, LISTENING | socket);
+}
+
 static bool start_listening(struct listener *listener)
 {
     struct sockaddr_un address;
     socklen_t length = wire_socket_address(&listener->invitation, &address);
     return listener->socket >= 0 &&
            bind(listener->socket, (struct sockaddr *)&address, length) == 0 &&
-           listen(listener->socket, SOMAXCONN) == 0 &&
-           watch(listener, listener->socket, LISTENING_SOCKET);
+           listen(listener->socket, SOMAXCONN) == 0 && listener_watch(listener, listener->socket);
 }
 
 struct error *listener_open(struct listener *listener)
@@ -63,11 +75,11 @@ void listener_close(struct listener *listener)
     close_if_open(&listener->events);
 }
 
-static bool accept_caller(struct listener *listener)
+static bool accept_caller(struct listener *listener, int socket)
 {
     size_t slot = listener->next_caller++ % LISTENER_MAX_CALLERS;
     close_if_open(&listener->callers[slot]);
-    listener->callers[slot] = accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    listener->callers[slot] = accept4(socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     return listener->callers[slot] >= 0 && watch(listener, listener->callers[slot], slot);
 }
 
@@ -90,8 +102,8 @@ bool listener_next(struct listener *listener, struct applicant *applicant)
     struct epoll_event event;
     for (int round = 0;
          round < LISTENER_MAX_CALLERS && epoll_wait(listener->events, &event, 1, 0) == 1; round++) {
-        if (event.data.u64 == LISTENING_SOCKET) {
-            if (!accept_caller(listener))
+        if (event.data.u64 & LISTENING) {
+            if (!accept_caller(listener, (int)event.data.u64))
                 return false;
             continue;
         }

@@ -7,6 +7,7 @@
 #include "wire/handshake.h"
 
 #define LISTENER_MAX_CALLERS 256
+#define LISTENER_ADDRESS_PREFIX "@prof-"
 
 struct listener {
     int events; /* an epoll descriptor: readable when listener_next() has work */
@@ -25,6 +26,9 @@ struct applicant {
 
 struct error *listener_open(struct listener *listener);
 void listener_close(struct listener *listener);
+
+/* Also takes callers from `socket`, until that is closed. */
+bool listener_watch(struct listener *listener, int socket);
 
 /* Gives the next process that has shown the secret and speaks our version, or returns false. */
 bool listener_next(struct listener *listener, struct applicant *applicant);

@@ -69,8 +69,7 @@ const struct option_spec RECORD_SCOPE_OPTIONS[] = {
      .bare_unit_ns = NS_PER_SECOND,
      .is_common = true,
      .summary = "finish the profile after this long",
-     .details =
-         "The command runs on, and prof-record waits for it. A number without a unit is seconds."},
+     .details = "The program runs on. A number without a unit is seconds."},
     {.name = "delay",
      .letter = 'D',
      .kind = OPTION_TIME,
@@ -87,7 +86,7 @@ const struct option_spec RECORD_SCOPE_OPTIONS[] = {
     {.name = "no-inherit",
      .kind = OPTION_FLAG,
      .offset = FIELD(no_inherit),
-     .summary = "leave out the command's child processes"},
+     .summary = "leave out child processes"},
     {0},
 };
 
@@ -108,6 +107,13 @@ const struct option_spec RECORD_STACK_OPTIONS[] = {
      .argument = "MODE",
      .choices = "dwarf fp",
      .summary = "perf's name for --cstack dwarf or fp"},
+    {.name = "recompile",
+     .kind = OPTION_FLAG,
+     .offset = FIELD(recompile),
+     .summary = "make a running JVM compile its code again, to show all inlining",
+     .details =
+         "Code that was compiled before the first attach can credit an inlined method's time to "
+         "its caller. This pauses the JVM once, and it runs slower until it has warmed up again."},
     {.name = "stacks",
      .letter = 'g',
      .kind = OPTION_FLAG,

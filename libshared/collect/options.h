@@ -19,6 +19,7 @@ struct record_options {
     const char *max_stack;
     bool all_user;
     bool stats;
+    bool recompile;
 };
 
 /* Marks the numbers that were not given. */

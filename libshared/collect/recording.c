@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/units.h"
 #include "collect/clocks.h"
 #include "sys/clock.h"
@@ -15,22 +16,59 @@
 
 /* The writing thread */
 
-static void update_facts(struct recording *recording)
+struct recording_figures recording_figures(struct recording *recording)
 {
+    pthread_mutex_lock(&recording->progress_lock);
+    struct recording_figures figures = recording->progress;
+    pthread_mutex_unlock(&recording->progress_lock);
+
+    const struct profile_facts *facts = &recording->decoding.profile->facts;
+    figures.samples = facts->recorded_samples;
+    figures.incomplete_samples = facts->incomplete_samples;
+    figures.truncated_samples = facts->truncated_samples;
+    figures.unwanted_samples = recording->decoding.unwanted_samples;
+    figures.totals.dropped_samples += recording->decoding.undecoded_samples;
+    return figures;
+}
+
+/* Returns whether sampling has begun. */
+static bool update_facts(struct recording *recording)
+{
+    struct recording_figures figures = recording_figures(recording);
     struct profile_facts *facts = &recording->decoding.profile->facts;
-    int64_t now = clock_read_ns(CLOCK_REALTIME);
-    facts->start_ns = recording->start_ns ? recording->start_ns : now;
-    facts->end_ns = recording->end_ns ? recording->end_ns : now;
-    if (facts->end_ns < facts->start_ns)
-        facts->end_ns = facts->start_ns;
-    facts->cpu_time_ns = recording->cpu_ns;
-    facts->dropped_samples = recording->agent_drops + recording->decoding.undecoded_samples;
+    facts->start_ns = figures.start_ns ? figures.start_ns : figures.end_ns;
+    facts->end_ns = figures.end_ns > facts->start_ns ? figures.end_ns : facts->start_ns;
+    facts->cpu_time_ns = figures.totals.cpu_ns;
+    facts->dropped_samples = figures.totals.dropped_samples;
+    return figures.start_ns != 0;
 }
 
 static void keep_failure(struct recording *recording, struct error *error)
 {
     recording->write_error = error_first(recording->write_error, error);
     recording->has_failed = recording->write_error != NULL;
+}
+
+static void flush(struct recording *recording)
+{
+    if (!recording->has_failed && update_facts(recording))
+        keep_failure(recording, recording->output.flush(recording->output.context));
+}
+
+struct visit {
+    struct source source;
+    struct recording *recording;
+    void (*function)(void *);
+    void *argument;
+};
+
+static void make_visit(struct source *source, struct decoding *decoding, const struct batch *batch)
+{
+    (void)decoding, (void)batch;
+    struct visit *visit = (struct visit *)source;
+    flush(visit->recording);
+    visit->function(visit->argument);
+    free(visit);
 }
 
 static void take_batch(struct recording *recording, struct batch *batch)
@@ -52,10 +90,7 @@ static void *write_batches(void *argument)
             take_batch(recording, batch);
         if (clock_read_ns(CLOCK_MONOTONIC) < next_flush_ns)
             continue;
-        if (!recording->has_failed && recording->start_ns) {
-            update_facts(recording);
-            keep_failure(recording, recording->output.flush(recording->output.context));
-        }
+        flush(recording);
         next_flush_ns = clock_read_ns(CLOCK_MONOTONIC) + FLUSH_PERIOD_NS;
     }
     return NULL;
@@ -68,6 +103,7 @@ struct error *recording_open(struct recording *recording, const struct record_op
 {
     *recording = (struct recording){
         .options = options,
+        .progress_lock = PTHREAD_MUTEX_INITIALIZER,
         .images = {.settings = *settings, .state = WIRE_WAITING, .queue = &recording->queue},
     };
     queue_init(&recording->queue);
@@ -84,7 +120,7 @@ static void raise_descriptor_limit(void)
     }
 }
 
-static struct decoding prepare_decoding(const struct recording *recording, struct profile *profile)
+static struct decoding prepare_decoding(struct recording *recording, struct profile *profile)
 {
     const struct wire_settings *settings = &recording->images.settings;
     profile->facts.times_are_epoch = true;
@@ -103,15 +139,17 @@ static struct decoding prepare_decoding(const struct recording *recording, struc
         .event_type = profile_intern_event_type(profile, &type),
         .max_depth = settings->max_depth,
         .thread_globs = &recording->options->threads,
+        .chosen_threads = &recording->chosen_threads,
     };
 }
 
-struct error *recording_start(struct recording *recording, pid_t root_pid, struct profile *profile,
+struct error *recording_start(struct recording *recording, struct profile *profile,
                               struct recording_output output)
 {
     raise_descriptor_limit();
     clocks_settle(&recording->images.settings);
-    recording->root_pid = root_pid;
+    recording->progress.clock = recording->images.settings.clock;
+    recording->progress.interval_ns = recording->images.settings.interval_ns;
     recording->output = output;
     recording->decoding = prepare_decoding(recording, profile);
     if (recording->images.settings.clock == WIRE_CLOCK_PERF)
@@ -125,51 +163,103 @@ struct error *recording_start(struct recording *recording, pid_t root_pid, struc
     return error_from_errno(failure, "cannot start the thread that writes the profile");
 }
 
-void recording_begin_sampling(struct recording *recording)
+struct outside *recording_outside(struct recording *recording)
 {
-    recording->start_ns = clock_read_ns(CLOCK_REALTIME);
-    images_set_state(&recording->images, WIRE_SAMPLING);
+    if (!recording->outside)
+        recording->outside = outside_create(&recording->images.settings, &recording->queue);
+    return recording->outside;
 }
 
-static void admit_applicants(struct recording *recording)
-{
-    struct applicant applicant;
-    while (clock_read_ns(CLOCK_MONOTONIC) < recording->next_drain_ns &&
-           listener_next(&recording->listener, &applicant)) {
-        bool is_root = applicant.pid == recording->root_pid;
-        recording->has_root_joined |= is_root;
-        if (is_root || !recording->options->no_inherit)
-            images_admit(&recording->images, applicant.socket, applicant.pid, &applicant.hello);
-        close(applicant.socket);
-    }
-}
-
-static void share_totals(struct recording *recording, int64_t known_cpu_ns)
+static void share_progress(struct recording *recording, int64_t known_cpu_ns)
 {
     struct image_totals totals = images_totals(&recording->images);
-    recording->agent_drops = totals.dropped_samples;
-    recording->cpu_ns = known_cpu_ns > totals.cpu_ns ? known_cpu_ns : totals.cpu_ns;
+    if (recording->outside) {
+        struct image_totals outside = outside_totals(recording->outside);
+        totals.count += outside.count;
+        totals.dropped_samples += outside.dropped_samples;
+        totals.cpu_ns += outside.cpu_ns;
+        totals.notes |= outside.notes;
+    }
+    if (known_cpu_ns > totals.cpu_ns)
+        totals.cpu_ns = known_cpu_ns;
+
+    pthread_mutex_lock(&recording->progress_lock);
+    recording->progress.totals = totals;
+    if (recording->images.state != WIRE_ENDED)
+        recording->progress.end_ns = clock_read_ns(CLOCK_REALTIME);
+    if (!recording->progress.start_ns && recording->images.state == WIRE_SAMPLING)
+        recording->progress.start_ns = recording->progress.end_ns;
+    pthread_mutex_unlock(&recording->progress_lock);
+}
+
+static void set_state(struct recording *recording, enum wire_state state)
+{
+    if (recording->outside)
+        outside_set_state(recording->outside, state);
+    images_set_state(&recording->images, state);
+}
+
+void recording_begin_sampling(struct recording *recording)
+{
+    set_state(recording, WIRE_SAMPLING);
+    share_progress(recording, 0);
+}
+
+static void answer(struct recording *recording, const struct applicant *applicant)
+{
+    struct images *images = &recording->images;
+    bool is_root = applicant->pid == recording->root_pid;
+    if (applicant->hello.arrival != WIRE_AT_EXIT) {
+        recording->has_root_joined |= is_root;
+        if (is_root || !recording->options->no_inherit)
+            images_admit(images, applicant->socket, applicant->pid, &applicant->hello);
+    } else if (applicant->pid == images->parent_pid && !images->is_parent_exiting) {
+        /* It waits for the socket to close, which our exit does. */
+        images->is_parent_exiting = true;
+        return;
+    }
+    close(applicant->socket);
+}
+
+static void drain(struct recording *recording)
+{
+    images_drain(&recording->images);
+    if (recording->outside)
+        outside_drain(recording->outside);
+    share_progress(recording, 0);
+
+    int64_t period = INTERVALS_PER_DRAIN * recording->images.settings.interval_ns;
+    if (period > LONGEST_DRAIN_PERIOD_NS)
+        period = LONGEST_DRAIN_PERIOD_NS;
+    recording->next_drain_ns = clock_read_ns(CLOCK_MONOTONIC) + period;
 }
 
 void recording_serve(struct recording *recording)
 {
-    if (clock_read_ns(CLOCK_MONOTONIC) >= recording->next_drain_ns) {
-        images_drain(&recording->images);
-        share_totals(recording, 0);
-        int64_t period = INTERVALS_PER_DRAIN * recording->images.settings.interval_ns;
-        recording->next_drain_ns =
-            clock_read_ns(CLOCK_MONOTONIC) +
-            (period < LONGEST_DRAIN_PERIOD_NS ? period : LONGEST_DRAIN_PERIOD_NS);
-    }
-    admit_applicants(recording);
+    if (clock_read_ns(CLOCK_MONOTONIC) >= recording->next_drain_ns)
+        drain(recording);
+    struct applicant applicant;
+    while (clock_read_ns(CLOCK_MONOTONIC) < recording->next_drain_ns &&
+           listener_next(&recording->listener, &applicant))
+        answer(recording, &applicant);
+}
+
+void recording_visit(struct recording *recording, void (*function)(void *), void *argument)
+{
+    drain(recording);
+    struct visit *visit = memory_allocate(1, sizeof(*visit));
+    *visit = (struct visit){{.end = make_visit}, recording, function, argument};
+    struct batch *batch = memory_allocate(1, sizeof(*batch));
+    *batch = (struct batch){.source = &visit->source, .is_last = true};
+    queue_send(&recording->queue, batch);
 }
 
 void recording_stop(struct recording *recording, int64_t known_cpu_ns)
 {
     listener_close(&recording->listener);
-    recording->end_ns = clock_read_ns(CLOCK_REALTIME);
-    images_set_state(&recording->images, WIRE_ENDED);
-    share_totals(recording, known_cpu_ns);
+    share_progress(recording, 0);
+    set_state(recording, WIRE_ENDED);
+    share_progress(recording, known_cpu_ns);
     queue_close(&recording->queue);
 }
 
@@ -177,6 +267,8 @@ struct error *recording_finish(struct recording *recording)
 {
     pthread_join(recording->writing_thread, NULL);
     update_facts(recording);
+    outside_destroy(recording->outside);
     symbolizer_destroy(recording->decoding.symbolizer);
+    map_release(&recording->chosen_threads);
     return recording->write_error;
 }

@@ -8,6 +8,7 @@
 #include "collect/images.h"
 #include "collect/listener.h"
 #include "collect/options.h"
+#include "collect/outside.h"
 
 /* Where events go. Both are used only on the writing thread, until recording_finish() returns. */
 struct recording_output {
@@ -16,25 +17,37 @@ struct recording_output {
     void *context;
 };
 
+/* How a recording is going, in numbers. */
+struct recording_figures {
+    int64_t start_ns; /* since the epoch; 0 before sampling begins */
+    int64_t end_ns;
+    int64_t interval_ns;
+    uint32_t clock;
+    uint64_t samples;
+    uint64_t unwanted_samples;
+    uint64_t incomplete_samples;
+    uint64_t truncated_samples;
+    struct image_totals totals; /* its drops are all of them */
+};
+
 struct recording {
     const struct record_options *options;
     struct listener listener;
     struct images images;
-    pid_t root_pid;
+    struct outside *outside; /* NULL until it is needed */
+    pid_t root_pid;          /* the process that --no-inherit keeps, and that must join */
     bool has_root_joined;
+
     int64_t next_drain_ns;
+    struct map chosen_threads; /* fixed before the start */
 
     struct queue queue;
     pthread_t writing_thread;
-    /* From the draining thread to the writing one, for the profile's facts. */
-    _Atomic int64_t start_ns;
-    _Atomic int64_t end_ns;
-    _Atomic int64_t cpu_ns;
-    _Atomic uint64_t agent_drops;
+    pthread_mutex_t progress_lock;
+    struct recording_figures progress; /* the part that the draining thread knows */
 
     struct recording_output output;
     struct decoding decoding;
-
     struct error *write_error;
     _Atomic bool has_failed;
 };
@@ -44,16 +57,25 @@ struct error *recording_open(struct recording *recording, const struct record_op
                              const struct wire_settings *settings);
 
 /* Settles the clock and starts the writing thread, in the state WIRE_WAITING. */
-struct error *recording_start(struct recording *recording, pid_t root_pid, struct profile *profile,
+struct error *recording_start(struct recording *recording, struct profile *profile,
                               struct recording_output output);
+
+/* The sampler for processes that have no agent. */
+struct outside *recording_outside(struct recording *recording);
 
 void recording_begin_sampling(struct recording *recording);
 
 /* Call this when `listener.events` is readable, and by `next_drain_ns` on the monotonic clock. */
 void recording_serve(struct recording *recording);
 
-/* Stops the agents. `known_cpu_ns` is the processes' CPU time, if the caller knows it better. */
+/* Has `visit` called on the writing thread, once the samples so far are flushed to the output. */
+void recording_visit(struct recording *recording, void (*visit)(void *), void *argument);
+
+/* Stops all sampling. `known_cpu_ns` is the processes' CPU time, if the caller knows it better. */
 void recording_stop(struct recording *recording, int64_t known_cpu_ns);
 
 /* After recording_stop(): waits until all is written, and returns the first failure to write. */
 struct error *recording_finish(struct recording *recording);
+
+/* For the writing thread, or after recording_finish(). */
+struct recording_figures recording_figures(struct recording *recording);

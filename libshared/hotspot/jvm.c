@@ -264,9 +264,11 @@ bool jvm_read(struct jvm *jvm, void *library)
            jvm->version <= JVM_NEWEST_VERSION;
 }
 
-void jvm_enable_debug_information(const struct jvm *jvm)
+bool jvm_enable_debug_information(const struct jvm *jvm)
 {
     bool *flag = find_flag(jvm, "DebugNonSafepoints");
-    if (flag)
-        *flag = true;
+    if (!flag || *flag)
+        return false;
+    *flag = true;
+    return true;
 }

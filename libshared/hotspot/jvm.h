@@ -78,8 +78,11 @@ struct jvm {
  */
 bool jvm_read(struct jvm *jvm, void *library);
 
-/* Makes the compilers record a source position for every instruction, not only for safepoints. */
-void jvm_enable_debug_information(const struct jvm *jvm);
+/*
+ * Makes the compilers record a source position for every instruction, not only for safepoints.
+ * Returns whether that is a change.
+ */
+bool jvm_enable_debug_information(const struct jvm *jvm);
 
 /* Spares a fault on a word that cannot be a pointer to metadata. */
 static inline bool jvm_is_pointer(uintptr_t word)

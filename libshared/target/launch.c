@@ -14,23 +14,28 @@
 #define PRELOAD_SEPARATORS ": "
 #define SIGNALLED_STATUS 128
 
-struct error *launch_find_agent(char **agent)
+struct error *launch_locate_agent(char **path)
 {
     AUTO_FREE char *tool = realpath("/proc/self/exe", NULL);
     if (!tool)
         return error_from_errno(errno, "cannot find the agent, since /proc/self/exe is unreadable");
-    AUTO_FREE char *path = memory_format("%s/lib/" AGENT_NAME, dirname(dirname(tool)));
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return error_from_errno(errno, "cannot open the agent %s", path);
+    *path = memory_format("%s/lib/" AGENT_NAME, dirname(dirname(tool)));
+    return access(*path, R_OK) == 0 ? NULL
+                                    : error_from_errno(errno, "cannot open the agent %s", *path);
+}
+
+struct error *launch_find_agent(char **agent)
+{
+    AUTO_FREE char *path = NULL;
+    struct error *error = launch_locate_agent(&path);
+    if (error)
+        return error;
 
     /* LD_PRELOAD has no quoting, so such a path goes by our descriptor, which stays open. */
-    if (strpbrk(path, PRELOAD_SEPARATORS "$")) {
-        *agent = memory_format("/proc/%d/fd/%d", getpid(), descriptor);
-    } else {
+    if (strpbrk(path, PRELOAD_SEPARATORS "$"))
+        *agent = memory_format("/proc/%d/fd/%d", getpid(), open(path, O_RDONLY | O_CLOEXEC));
+    else
         *agent = memory_format("%s", path);
-        close(descriptor);
-    }
     return NULL;
 }
 
@@ -54,7 +59,8 @@ static _Noreturn void become_command(const struct launch *launch, sighandler_t o
 {
     if (launch->agent)
         preload(launch->agent);
-    putenv((char *)launch->invitation);
+    if (launch->invitation)
+        putenv((char *)launch->invitation);
     if (launch->gives_up_stdout)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     signal(SIGCHLD, on_child);

@@ -9,12 +9,15 @@
 struct launch {
     char **arguments;
     const char *agent;      /* as LD_PRELOAD is to name it, or NULL */
-    const char *invitation; /* NAME=VALUE */
+    const char *invitation; /* NAME=VALUE, or NULL */
     bool gives_up_stdout;   /* the command's output goes to standard error */
     sigset_t signal_mask;   /* as we inherited it */
 };
 
-/* Finds the agent beside the running tool, and names it in a way that LD_PRELOAD can hold. */
+/* Finds the agent beside the running tool. */
+struct error *launch_locate_agent(char **path);
+
+/* The same, named in a way that LD_PRELOAD can hold. */
 struct error *launch_find_agent(char **agent);
 
 /* If exec itself fails, `pid` is set all the same, and the error has exec's number. */

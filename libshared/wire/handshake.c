@@ -1,11 +1,16 @@
 #include "wire/handshake.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/time.h>
 
 #include "sys/system_call.h"
 
 #define PATIENCE_MICROSECONDS 500000
+/* For our own thread, and for a program that has ended. */
+#define LONG_PATIENCE_SECONDS 30
+
+#define MAX_INTERRUPTIONS 16
 
 /* The answer: the memory's size, with its descriptor beside it. */
 struct answer {
@@ -26,19 +31,31 @@ static void answer_init(struct answer *answer)
     };
 }
 
+bool wire_read_invitation(const char *text, struct wire_invitation *invitation)
+{
+    size_t length = text ? strlen(text) : 0;
+    if (length <= WIRE_SECRET_LENGTH || length >= sizeof(*invitation))
+        return false;
+    memcpy(invitation, text, length + 1);
+    return true;
+}
+
 socklen_t wire_socket_address(const struct wire_invitation *invitation, struct sockaddr_un *address)
 {
-    static const char PREFIX[] = {'\0', 'p', 'r', 'o', 'f', '-'};
+    size_t length = strlen(invitation->address);
     address->sun_family = AF_UNIX;
-    memcpy(address->sun_path, PREFIX, sizeof(PREFIX));
-    memcpy(address->sun_path + sizeof(PREFIX), invitation->name, WIRE_NAME_LENGTH);
-    return offsetof(struct sockaddr_un, sun_path) + sizeof(PREFIX) + WIRE_NAME_LENGTH;
+    memcpy(address->sun_path, invitation->address, length);
+    if (address->sun_path[0] == '@')
+        address->sun_path[0] = '\0';
+    return offsetof(struct sockaddr_un, sun_path) + length;
 }
 
 static bool send_hello(int socket, const struct wire_invitation *invitation,
                        enum wire_arrival arrival)
 {
     struct timeval patience = {.tv_usec = PATIENCE_MICROSECONDS};
+    if (arrival == WIRE_AFTER_ATTACH || arrival == WIRE_AT_EXIT)
+        patience.tv_sec = LONG_PATIENCE_SECONDS;
     system_call6(SYS_setsockopt, socket, SOL_SOCKET, SO_SNDTIMEO, (long)&patience, sizeof(patience),
                  0);
     system_call6(SYS_setsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, (long)&patience, sizeof(patience),
@@ -59,7 +76,9 @@ static struct wire_header *receive_memory(int socket)
 {
     struct answer answer;
     answer_init(&answer);
-    long received = system_call(SYS_recvmsg, socket, (long)&answer.message, MSG_CMSG_CLOEXEC, 0);
+    long received = -EINTR;
+    for (int tries = 0; received == -EINTR && tries < MAX_INTERRUPTIONS; tries++)
+        received = system_call(SYS_recvmsg, socket, (long)&answer.message, MSG_CMSG_CLOEXEC, 0);
     struct cmsghdr *control = CMSG_FIRSTHDR(&answer.message);
     if (received != sizeof(answer.size) || !control || control->cmsg_type != SCM_RIGHTS)
         return NULL;
@@ -84,6 +103,11 @@ struct wire_header *wire_join(const struct wire_invitation *invitation, enum wir
         send_hello(socket, invitation, arrival) ? receive_memory(socket) : NULL;
     system_close(socket);
     return header;
+}
+
+void wire_await_finish(const struct wire_invitation *invitation)
+{
+    wire_join(invitation, WIRE_AT_EXIT);
 }
 
 bool wire_send_memory(int socket, int memory_descriptor, uint64_t size)

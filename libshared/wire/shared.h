@@ -50,6 +50,11 @@ enum wire_note {
     WIRE_NOTE_THREAD_UNSAMPLED = 1 << 3,
     WIRE_NOTE_FAULT_HANDLER_LOST = 1 << 4,
     WIRE_NOTE_SANDBOX = 1 << 5,
+    WIRE_NOTE_OLD_CODE = 1 << 6,
+    WIRE_NOTE_RECOMPILE_FAILED = 1 << 7,
+    WIRE_NOTE_NO_KERNEL_FRAMES = 1 << 8,
+    WIRE_NOTE_THREAD_BLOCKS_SIGNAL = 1 << 9,
+    WIRE_NOTE_LEFT_EARLY = 1 << 10,
 };
 
 /* Positions count bytes from the start of the stream, and never wrap. */
@@ -63,8 +68,11 @@ struct wire_lane {
 
 struct wire_header {
     struct wire_settings settings;
-    int32_t collector_pid; /* 0 if the target cannot see it */
-    _Atomic uint32_t state;
+    int32_t collector_pid;      /* 0 if the target cannot see it */
+    uint32_t waits_at_exit;     /* this process started the collector, which must not outlive it */
+    _Atomic uint32_t state;     /* also a futex */
+    _Atomic uint32_t heartbeat; /* raised at every drain */
+    _Atomic uint32_t has_left;  /* an attached agent has undone its work */
     _Atomic uint32_t notes;
     _Atomic uint64_t dropped_samples;
     /* The CPU time that the thread had used at exec. The collector hands it to the next image. */

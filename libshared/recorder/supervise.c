@@ -1,4 +1,4 @@
-#include "collect/supervise.h"
+#include "recorder/supervise.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -65,7 +65,7 @@ static int64_t nanoseconds_of(struct timeval time)
 static void reap(struct supervisor *supervisor)
 {
     struct rusage usage;
-    if (supervisor->has_ended ||
+    if (!supervisor->command || supervisor->has_ended ||
         wait4(supervisor->command, &supervisor->wait_status, WNOHANG, &usage) <= 0)
         return;
     supervisor->has_ended = true;
@@ -88,14 +88,22 @@ static void read_signals(struct supervisor *supervisor, int64_t now)
         }
         /* SIGQUIT only asks a JVM for its threads. */
         if (info.ssi_signo != SIGQUIT)
-            supervisor->give_up_at_ns = earlier(supervisor->give_up_at_ns, now + GRACE_NS);
+            supervisor->give_up_at_ns = earlier(
+                supervisor->give_up_at_ns, now + (supervisor->is_command_profiled ? GRACE_NS : 0));
     }
 }
 
-/* Sleeps until a signal, input on `descriptor` or the deadline. Returns the time. */
-static int64_t await(struct supervisor *supervisor, int descriptor, int64_t deadline_ns)
+bool supervisor_was_interrupted(struct supervisor *supervisor)
 {
-    struct pollfd watched[] = {{supervisor->signals, POLLIN, 0}, {descriptor, POLLIN, 0}};
+    read_signals(supervisor, clock_read_ns(CLOCK_MONOTONIC));
+    return supervisor->give_up_at_ns != NEVER;
+}
+
+/* Sleeps until a signal, input on a descriptor or the deadline. Returns the time. */
+static int64_t await(struct supervisor *supervisor, int first, int second, int64_t deadline_ns)
+{
+    struct pollfd watched[] = {
+        {supervisor->signals, POLLIN, 0}, {first, POLLIN, 0}, {second, POLLIN, 0}};
     int64_t wait_ns = earlier(deadline_ns, supervisor->pass_at_ns) - clock_read_ns(CLOCK_MONOTONIC);
     if (wait_ns < 0)
         wait_ns = 0;
@@ -106,7 +114,7 @@ static int64_t await(struct supervisor *supervisor, int descriptor, int64_t dead
     if (watched[0].revents)
         read_signals(supervisor, now);
     if (now >= supervisor->pass_at_ns) {
-        if (!supervisor->has_ended)
+        if (supervisor->command && !supervisor->has_ended)
             kill(supervisor->command, supervisor->signal_to_pass);
         supervisor->pass_at_ns = NEVER;
     }
@@ -117,12 +125,13 @@ static int64_t await(struct supervisor *supervisor, int descriptor, int64_t dead
 static int64_t known_cpu_ns(const struct supervisor *supervisor,
                             const struct record_options *options)
 {
-    if (options->delay_ns > 0 || options->no_inherit)
+    if (!supervisor->is_command_profiled || options->delay_ns > 0 || options->no_inherit)
         return 0;
     return supervisor->user_ns + (options->all_user ? 0 : supervisor->kernel_ns);
 }
 
-void supervisor_record(struct supervisor *supervisor, struct recording *recording)
+void supervisor_record(struct supervisor *supervisor, struct recording *recording,
+                       struct watch watch)
 {
     const struct record_options *options = recording->options;
     int64_t now = clock_read_ns(CLOCK_MONOTONIC);
@@ -137,7 +146,9 @@ void supervisor_record(struct supervisor *supervisor, struct recording *recordin
             begin_ns = NEVER;
         }
         recording_serve(recording);
-        now = await(supervisor, recording->listener.events,
+        if (watch.goes_on && !watch.goes_on(watch.context))
+            break;
+        now = await(supervisor, recording->listener.events, watch.descriptor,
                     earlier(recording->next_drain_ns, earlier(begin_ns, end_ns)));
     }
     recording_stop(recording, known_cpu_ns(supervisor, options));
@@ -168,11 +179,11 @@ bool supervisor_conclude(struct supervisor *supervisor, void *(*finish)(void *),
     if (!has_thread)
         run_finishing(&finishing);
 
-    while (!supervisor->has_ended)
-        await(supervisor, -1, NEVER);
+    while (supervisor->command && !supervisor->has_ended)
+        await(supervisor, -1, -1, NEVER);
     while (!finishing.is_done) {
         int64_t deadline_ns = earlier(supervisor->give_up_at_ns, NEVER / 2) + OUTPUT_PATIENCE_NS;
-        if (await(supervisor, -1, deadline_ns) >= deadline_ns)
+        if (await(supervisor, -1, -1, deadline_ns) >= deadline_ns)
             return false;
     }
     if (has_thread)

@@ -1,4 +1,4 @@
-/* Runs a recording for as long as a launched command does, and passes signals on to it. */
+/* Runs a recording to its end, and passes signals on to the command, if there is one. */
 #pragma once
 
 #include <signal.h>
@@ -7,8 +7,9 @@
 
 struct supervisor {
     sigset_t inherited_mask;
-    int signals; /* a signalfd */
-    pid_t command;
+    int signals;   /* a signalfd */
+    pid_t command; /* or 0 */
+    bool is_command_profiled;
     bool has_ended;
     int wait_status;
     int64_t user_ns;
@@ -21,11 +22,22 @@ struct supervisor {
 /* Blocks the signals that it will read. Call this before the command or any thread starts. */
 struct error *supervisor_init(struct supervisor *supervisor);
 
+/* Reads the signals that have come, and tells whether any asked us to end. */
+bool supervisor_was_interrupted(struct supervisor *supervisor);
+
+/* What else a recording must attend to. */
+struct watch {
+    int descriptor;                 /* to wake for, or -1 */
+    bool (*goes_on)(void *context); /* called at every waking; may be NULL */
+    void *context;
+};
+
 /*
  * Returns with the recording stopped: when the command has ended, the duration is over, the output
- * has failed, or the command has outlived an interrupt.
+ * has failed, the watch says so, or after an interrupt.
  */
-void supervisor_record(struct supervisor *supervisor, struct recording *recording);
+void supervisor_record(struct supervisor *supervisor, struct recording *recording,
+                       struct watch watch);
 
 /*
  * Runs `finish` on another thread, and waits for it and for the command. Returns false if it is

@@ -1,0 +1,139 @@
+#include "agent_options.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+
+#define TIMESTAMP_SIZE 32
+
+enum value_kind {
+    VALUE_NONE,
+    VALUE_PLAIN,
+    VALUE_FILE,    /* may hold %p, %t and %{VARIABLE} */
+    VALUE_PATTERN, /* a whole name, in which * stands for anything */
+};
+
+static const struct {
+    const char *name;
+    const char *option;
+    enum value_kind value;
+} TRANSLATIONS[] = {
+    {"event", "--event", VALUE_PLAIN},
+    {"interval", "--interval", VALUE_PLAIN},
+    {"timeout", "--duration", VALUE_PLAIN},
+    {"jstackdepth", "--max-stack", VALUE_PLAIN},
+    {"cstack", "--cstack", VALUE_PLAIN},
+    {"alluser", "--all-user", VALUE_NONE},
+    {"file", "--output", VALUE_FILE},
+    {"jfr", "--format=jfr", VALUE_NONE},
+    {"collapsed", "--format=collapsed", VALUE_NONE},
+    {"flamegraph", "--format=html", VALUE_NONE},
+    {"tree", "--format=tree", VALUE_NONE},
+    {"traces", "--format=traces", VALUE_NONE},
+    {"flat", "--format=text", VALUE_NONE},
+    {"otlp", "--format=otlp", VALUE_NONE},
+    {"threads", "--threads", VALUE_NONE},
+    {"simple", "--simple", VALUE_NONE},
+    {"dot", "--dot", VALUE_NONE},
+    {"norm", "--norm", VALUE_NONE},
+    {"sig", "--sig", VALUE_NONE},
+    {"ann", "--ann", VALUE_NONE},
+    {"lib", "--lib", VALUE_NONE},
+    {"title", "--title", VALUE_PLAIN},
+    {"minwidth", "--minwidth", VALUE_PLAIN},
+    {"reverse", "--reverse", VALUE_NONE},
+    {"inverted", "--inverted", VALUE_NONE},
+    {"include", "--include", VALUE_PATTERN},
+    {"exclude", "--exclude", VALUE_PATTERN},
+    {"quiet", "--quiet", VALUE_NONE},
+};
+
+static void append_timestamp(struct buffer *out)
+{
+    char stamp[TIMESTAMP_SIZE];
+    time_t now = time(NULL);
+    buffer_append(out, stamp, strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime(&now)));
+}
+
+static struct error *append_file_name(struct buffer *out, struct text pattern, pid_t pid)
+{
+    while (memchr(pattern.data, '%', pattern.length)) {
+        buffer_append_text(out, text_split(&pattern, '%'));
+        if (text_starts_with(pattern, "p")) {
+            buffer_append_format(out, "%d", pid);
+        } else if (text_starts_with(pattern, "t")) {
+            append_timestamp(out);
+        } else if (text_starts_with(pattern, "{") && text_contains(pattern, "}")) {
+            struct text braced = text_split(&pattern, '}');
+            AUTO_FREE char *name = memory_format("%.*s", (int)braced.length - 1, braced.data + 1);
+            const char *value = getenv(name);
+            buffer_append_string(out, value ? value : "");
+            continue;
+        } else {
+            return error_create(
+                "a file's name may hold %%p, %%t and %%{VARIABLE}, and no other %%");
+        }
+        pattern = text_after(pattern, 1);
+    }
+    buffer_append_text(out, pattern);
+    return NULL;
+}
+
+static void append_pattern(struct buffer *out, struct text pattern)
+{
+    buffer_append_byte(out, '^');
+    for (size_t i = 0; i < pattern.length; i++) {
+        if (ispunct((unsigned char)pattern.data[i]))
+            buffer_append_byte(out, pattern.data[i] == '*' ? '.' : '\\');
+        buffer_append_byte(out, pattern.data[i]);
+    }
+    buffer_append_byte(out, '$');
+}
+
+static struct error *translate(struct text name, struct text value, pid_t pid,
+                               struct buffer *argument)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(TRANSLATIONS); i++) {
+        enum value_kind kind = TRANSLATIONS[i].value;
+        if (!text_equals(name, TRANSLATIONS[i].name))
+            continue;
+        if ((kind == VALUE_NONE) != (value.length == 0))
+            return error_create("the agent's option %s takes %s value", TRANSLATIONS[i].name,
+                                kind == VALUE_NONE ? "no" : "a");
+
+        buffer_append_format(argument, "%s%s", TRANSLATIONS[i].option,
+                             kind == VALUE_NONE ? "" : "=");
+        if (kind == VALUE_FILE)
+            return append_file_name(argument, value, pid);
+        if (kind == VALUE_PATTERN)
+            append_pattern(argument, value);
+        else
+            buffer_append_text(argument, value);
+        return NULL;
+    }
+    return error_create("the agent has no option '%.*s'; see prof-attach(1)", (int)name.length,
+                        name.data);
+}
+
+struct error *agent_options_translate(const char *string, pid_t pid, struct string_list *arguments,
+                                      bool *starts)
+{
+    *starts = false;
+    for (struct text rest = text_of(string); rest.length > 0;) {
+        struct text value = text_trim(text_split(&rest, ','));
+        struct text name = text_split(&value, '=');
+        if (text_equals(name, "start") || text_equals(name, "resume")) {
+            *starts = true;
+        } else if (name.length > 0) {
+            AUTO_BUFFER argument = {0};
+            struct error *error = translate(name, value, pid, &argument);
+            if (error)
+                return error;
+            string_list_add(arguments, memory_format("%s", buffer_text(&argument).data));
+        }
+    }
+    return NULL;
+}

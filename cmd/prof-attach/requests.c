@@ -1,0 +1,136 @@
+#include "requests.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/message.h"
+#include "base/units.h"
+#include "control.h"
+#include "formats/readers.h"
+#include "recorder/session.h"
+#include "recorder/summary.h"
+
+/* The reply is all zeros if the process has no recording. */
+static struct error *ask_status(const struct target *target, struct control_reply *reply)
+{
+    int samples;
+    *reply = (struct control_reply){0};
+    struct error *error = control_ask(target, CONTROL_STATUS, reply, &samples);
+    if (samples >= 0)
+        close(samples);
+    if (!error || error_number(error) != ECONNREFUSED)
+        return error;
+    error_destroy(error);
+    return NULL;
+}
+
+struct error *request_status(const struct target *target, struct output *output)
+{
+    struct control_reply reply;
+    struct error *error = ask_status(target, &reply);
+    if (error)
+        return error;
+    if (!reply.version) {
+        output_string(output, "not recording\n");
+        return NULL;
+    }
+
+    const struct recording_figures *figures = &reply.figures;
+    double length_ns = figures->start_ns ? (double)figures->end_ns - (double)figures->start_ns : 0;
+    AUTO_FREE char *line = summary_line(figures);
+    output_format(output, "%s %s: %s\n", reply.is_recording ? "recording for" : "stopped after",
+                  units_format_duration(length_ns).text, line);
+    if (reply.failure[0])
+        message_warning("%s", reply.failure);
+    return NULL;
+}
+
+struct error *request_metrics(const struct target *target, struct output *output)
+{
+    struct control_reply reply;
+    struct error *error = ask_status(target, &reply);
+    if (!error)
+        summary_write_metrics(&reply.figures, reply.is_recording, output);
+    return error;
+}
+
+static struct error *convert(int samples, struct profile *profile, struct report *report)
+{
+    struct read_request request = {.profile = profile, .sink = report_sink(report)};
+    struct error *error = NULL;
+    if (dup2(samples, STDIN_FILENO) < 0)
+        return error_from_errno(errno, "cannot read the samples");
+    error = input_open("-", &request.input);
+    if (error)
+        return error;
+    report_begin_input(report);
+    error = readers_read(&request);
+    input_close(request.input);
+    return error ? error : report_finish(report);
+}
+
+/* After `resume`, the file holds more than the last recording. */
+static void take_totals(struct recording_figures *figures, const struct profile_facts *facts)
+{
+    figures->samples = facts->recorded_samples;
+    figures->incomplete_samples = facts->incomplete_samples;
+    figures->truncated_samples = facts->truncated_samples;
+    figures->totals.dropped_samples = facts->dropped_samples;
+    figures->totals.cpu_ns = (int64_t)facts->cpu_time_ns;
+}
+
+/* `report` is NULL if the samples are wanted only where the recording itself writes them. */
+static struct error *collect(const struct target *target, bool stops, struct profile *profile,
+                             struct report *report, const char *destination)
+{
+    struct control_reply reply;
+    int samples;
+    struct error *error =
+        control_ask(target, stops ? CONTROL_STOP : CONTROL_DUMP, &reply, &samples);
+    if (error)
+        return error;
+    if (report && samples >= 0) {
+        error = convert(samples, profile, report);
+        take_totals(&reply.figures, &profile->facts);
+    } else if (report && !reply.failure[0]) {
+        error = error_create("process %d is recorded in the foreground, to %s; only `start` keeps "
+                             "samples for others",
+                             target->pid, reply.destination);
+    }
+    if (!error && reply.failure[0])
+        error = error_create("%s", reply.failure);
+    if (error)
+        return error;
+
+    summary_warn(&reply.figures);
+    AUTO_FREE char *line = summary_line(&reply.figures);
+    message_note("%s: %s", line, report ? destination : reply.destination);
+    return NULL;
+}
+
+struct error *request_samples(const struct target *target, struct report_options *options,
+                              bool stops)
+{
+    struct control_reply status;
+    struct error *error = ask_status(target, &status);
+    if (error)
+        return error;
+    if (!status.version)
+        return error_create("process %d is not being recorded; begin with `prof-attach start %d`",
+                            target->pid, target->pid);
+    if (stops && status.destination[0] && options->outputs.count == 0 && !options->format)
+        return collect(target, stops, NULL, NULL, NULL);
+
+    /* An output that cannot be opened must not cost the user the recording. */
+    session_choose_output(options);
+    AUTO_FREE char *destination = session_destination(options);
+    struct profile *profile = profile_create();
+    struct report *report = NULL;
+    error = report_create(profile, options, "jfr", &report);
+    if (!error)
+        error = collect(target, stops, profile, report, destination);
+    report_destroy(report);
+    profile_destroy(profile);
+    return error;
+}

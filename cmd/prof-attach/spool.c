@@ -1,0 +1,73 @@
+#include "spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+#define COPY_SIZE (1 << 30)
+
+static char *temporary_name(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return memory_format("%s/prof-XXXXXX", folder && *folder ? folder : "/tmp");
+}
+
+static struct error *no_room(const char *name)
+{
+    return error_from_errno(errno, "cannot keep the samples in %s (TMPDIR names another folder)",
+                            name);
+}
+
+struct error *spool_open(struct spool *spool, struct session *session)
+{
+    AUTO_FREE char *folder = temporary_name();
+    if (!mkdtemp(folder))
+        return no_room(folder);
+    spool->path = memory_format("%s/samples.jfr", folder);
+    string_list_add(&spool->options.outputs, spool->path);
+
+    /* The first flush gives the file its name. We take that away, and both sides keep it open. */
+    struct error *error = session_add_report(session, &spool->options, "jfr");
+    if (!error)
+        error = report_flush(session->reports[session->report_count - 1]);
+    if (!error && (spool->current = open(spool->path, O_RDONLY | O_CLOEXEC)) < 0)
+        error = no_room(folder);
+    unlink(spool->path);
+    rmdir(folder);
+    return error;
+}
+
+static bool append(int destination, int source)
+{
+    off_t offset = 0;
+    ssize_t copied = source < 0 ? 0 : 1;
+    while (copied > 0)
+        copied = sendfile(destination, source, &offset, COPY_SIZE);
+    return copied == 0;
+}
+
+struct error *spool_copy(const struct spool *spool, int destination)
+{
+    if (append(destination, spool->earlier) && append(destination, spool->current))
+        return NULL;
+    return error_from_errno(errno, "cannot copy the samples");
+}
+
+struct error *spool_snapshot(const struct spool *spool, int *snapshot)
+{
+    AUTO_FREE char *name = temporary_name();
+    *snapshot = mkostemp(name, O_CLOEXEC);
+    if (*snapshot < 0)
+        return no_room(name);
+    unlink(name);
+    struct error *error = spool_copy(spool, *snapshot);
+    if (error || lseek(*snapshot, 0, SEEK_SET) != 0) {
+        close(*snapshot);
+        *snapshot = -1;
+    }
+    return error;
+}

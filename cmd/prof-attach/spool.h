@@ -1,0 +1,25 @@
+/* The samples of a started recording, kept for `dump` and `stop` in a file that has no name. */
+#pragma once
+
+#include "recorder/session.h"
+
+struct spool {
+    int earlier; /* what `resume` took over, or -1 */
+    int current; /* or -1 */
+    struct report_options options;
+    char *path;
+};
+
+#define SPOOL_NONE                   \
+    {                                \
+        .earlier = -1, .current = -1 \
+    }
+
+/* Adds the spool to an open session's outputs. */
+struct error *spool_open(struct spool *spool, struct session *session);
+
+/* Copies all the samples to `destination`, while nothing is being written. */
+struct error *spool_copy(const struct spool *spool, int destination);
+
+/* The same, to a new file that has no name. */
+struct error *spool_snapshot(const struct spool *spool, int *snapshot);

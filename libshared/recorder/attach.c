@@ -1,0 +1,114 @@
+#include "recorder/attach.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "sys/clock.h"
+#include "target/inject.h"
+#include "target/launch.h"
+#include "target/procfs.h"
+
+#define JOIN_PATIENCE_NS (10 * NS_PER_SECOND)
+#define JOIN_POLL_MILLISECONDS 10
+
+static struct error *explain_refusal(const struct target *target, int result)
+{
+    switch (result) {
+    case WIRE_ATTACH_BUSY:
+        return error_create("process %d is already being recorded; end that recording, or use "
+                            "`prof-attach stop %d`",
+                            target->pid, target->pid);
+    case WIRE_ATTACH_OTHER_VERSION:
+        return error_create("process %d holds the agent of another version of prof; use that "
+                            "version, or restart the process",
+                            target->pid);
+    case WIRE_ATTACH_GO_PROGRAM:
+        return error_create("process %d is a Go program, which cannot take the agent; use the cpu "
+                            "event, where perf events are allowed",
+                            target->pid);
+    default:
+        return error_create("the agent could not start in process %d (result %d); it may be out of "
+                            "threads or memory",
+                            target->pid, result);
+    }
+}
+
+static struct error *await_agent(struct recording *recording, const struct target *target)
+{
+    int64_t deadline_ns = clock_read_ns(CLOCK_MONOTONIC) + JOIN_PATIENCE_NS;
+    for (;;) {
+        recording_serve(recording);
+        if (recording->has_root_joined)
+            return NULL;
+        if (!target_is_alive(target))
+            return error_create("process %d ended as we attached", target->pid);
+        if (clock_read_ns(CLOCK_MONOTONIC) > deadline_ns)
+            return error_create("the agent was loaded into process %d but did not call back; the "
+                                "process may be stopped, or out of descriptors",
+                                target->pid);
+        poll(&(struct pollfd){recording->listener.events, POLLIN, 0}, 1, JOIN_POLL_MILLISECONDS);
+    }
+}
+
+uint64_t attach_status_number(pid_t id, const char *name)
+{
+    AUTO_BUFFER status = {0};
+    struct text last =
+        text_after_last(procfs_field(procfs_read(id, "status", &status), name), '\t');
+    return last.length > 0 ? procfs_take_number(&last, 10) : 0;
+}
+
+static unsigned attach_flags(const struct recording *recording, const struct target *target)
+{
+    /* A filter that we share has let our own perf event pass. Another may kill for it. */
+    bool has_own_filter = attach_status_number(target->pid, "Seccomp_filters:") >
+                          attach_status_number(getpid(), "Seccomp_filters:");
+    return (recording->options->recompile ? WIRE_ATTACH_RECOMPILE : 0) |
+           (has_own_filter ? WIRE_ATTACH_WITHOUT_PERF : 0);
+}
+
+static struct error *attach_agent(struct recording *recording, const struct target *target)
+{
+    const struct wire_invitation *invitation = &recording->listener.invitation;
+    AUTO_FREE char *agent = NULL;
+    AUTO_FREE char *name =
+        memory_format("%s%d", invitation->address + strlen(LISTENER_ADDRESS_PREFIX), target->pid);
+    struct meeting_place place;
+    struct error *error = launch_locate_agent(&agent);
+    if (!error)
+        error = inject_listen(target, name, &place);
+    if (error)
+        return error;
+
+    AUTO_FREE char *options = memory_format(WIRE_ATTACH_PREFIX "%d %u %.*s%s", WIRE_VERSION,
+                                            attach_flags(recording, target), WIRE_SECRET_LENGTH,
+                                            invitation->secret, place.address);
+    recording->root_pid = target->pid;
+    recording->has_root_joined = false;
+    int result = WIRE_ATTACH_FAILED;
+    if (listener_watch(&recording->listener, place.socket))
+        error = inject_agent(target, agent, options, &result);
+    if (!error)
+        error = result == WIRE_ATTACH_STARTED ? await_agent(recording, target)
+                                              : explain_refusal(target, result);
+    inject_stop_listening(target, &place);
+    return error;
+}
+
+bool attach_can_sample_from_outside(const struct recording *recording)
+{
+    uint32_t clock = recording->images.settings.clock;
+    return clock == WIRE_CLOCK_PERF || clock == WIRE_CLOCK_PERF_USER;
+}
+
+struct error *attach_process(struct recording *recording, const struct target *target, pid_t tid)
+{
+    if (target->is_jvm || !attach_can_sample_from_outside(recording))
+        return attach_agent(recording, target);
+    if (tid)
+        return outside_add_thread(recording_outside(recording), target->pid, tid);
+    return outside_add_process(recording_outside(recording), target->pid,
+                               !recording->options->no_inherit);
+}

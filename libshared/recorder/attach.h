@@ -1,0 +1,17 @@
+/* Brings a running process into a recording, by whichever way suits it. */
+#pragma once
+
+#include "collect/recording.h"
+#include "target/target.h"
+
+/*
+ * A JVM gets the agent. Any other process is sampled from outside, and gets the agent only if the
+ * clock is not a perf event. `tid` narrows sampling from outside to one thread, unless it is 0.
+ */
+struct error *attach_process(struct recording *recording, const struct target *target, pid_t tid);
+
+/* After recording_start(). */
+bool attach_can_sample_from_outside(const struct recording *recording);
+
+/* The last number on a line of a task's status, such as "NSpid:", or 0. */
+uint64_t attach_status_number(pid_t id, const char *name);

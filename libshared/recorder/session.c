@@ -1,0 +1,156 @@
+#include "recorder/session.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/message.h"
+#include "recorder/summary.h"
+
+#define DEFAULT_OUTPUT "prof.jfr"
+
+void session_choose_output(struct report_options *options)
+{
+    bool is_jfr = !options->format || strcmp(options->format, "jfr") == 0;
+    if (options->outputs.count == 0)
+        string_list_add(&options->outputs, is_jfr && isatty(STDOUT_FILENO) ? DEFAULT_OUTPUT : "-");
+}
+
+/* Such as /dev/stdout. A terminal or /dev/null can be shared with a command. */
+static bool is_standard_output(const char *path)
+{
+    struct stat named, standard;
+    if (strcmp(path, "-") == 0)
+        return true;
+    return stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+           !S_ISCHR(named.st_mode) && named.st_dev == standard.st_dev &&
+           named.st_ino == standard.st_ino;
+}
+
+bool session_uses_standard_output(const struct report_options *options)
+{
+    for (size_t i = 0; i < options->outputs.count; i++) {
+        if (is_standard_output(options->outputs.items[i]))
+            return true;
+    }
+    return false;
+}
+
+char *session_destination(const struct report_options *options)
+{
+    AUTO_BUFFER names = {0};
+    for (size_t i = 0; i < options->outputs.count; i++) {
+        const char *path = options->outputs.items[i];
+        buffer_append_format(&names, "%s%s", i > 0 ? ", " : "",
+                             strcmp(path, "-") == 0 ? "standard output" : path);
+    }
+    return memory_format("%s", buffer_text(&names).data);
+}
+
+static struct error *accept_event(struct event_sink *sink, const struct event *event)
+{
+    struct session *session = (struct session *)sink;
+    struct error *error = NULL;
+    for (size_t i = 0; i < session->report_count && !error; i++) {
+        struct event_sink *next = report_sink(session->reports[i]);
+        error = next->accept(next, event);
+    }
+    return error;
+}
+
+static struct error *for_each_report(struct session *session,
+                                     struct error *(*action)(struct report *))
+{
+    struct error *error = NULL;
+    for (size_t i = 0; i < session->report_count; i++)
+        error = error_first(error, action(session->reports[i]));
+    return error;
+}
+
+static struct error *flush_reports(void *session)
+{
+    return for_each_report(session, report_flush);
+}
+
+struct error *session_add_report(struct session *session, const struct report_options *options,
+                                 const char *default_format)
+{
+    struct report *report = NULL;
+    struct error *error = report_create(session->profile, options, default_format, &report);
+    if (!error)
+        session->reports[session->report_count++] = report;
+    return error;
+}
+
+struct error *session_open(struct session *session, const char *title, const char *default_format)
+{
+    struct session_options *options = session->options;
+    session->sink.accept = accept_event;
+    session->profile = profile_create();
+    session->profile->facts.command_line = profile_intern_string(session->profile, title);
+
+    struct wire_settings settings;
+    struct error *error = record_options_resolve(&options->record, &settings);
+    if (!error && options->report.outputs.count > 0)
+        error = session_add_report(session, &options->report, default_format);
+    if (!error)
+        error = supervisor_init(&session->supervisor);
+    return error ? error : recording_open(&session->recording, &options->record, &settings);
+}
+
+struct error *session_start(struct session *session)
+{
+    struct recording_output output = {&session->sink, flush_reports, session};
+    return recording_start(&session->recording, session->profile, output);
+}
+
+static void *finish(void *argument)
+{
+    struct session *session = argument;
+    session->finish_error = recording_finish(&session->recording);
+    session->figures = recording_figures(&session->recording);
+    if (session->finish_error)
+        return NULL;
+    if (!session->recording.has_root_joined && session->explain_absence)
+        session->explain_absence(session);
+    else
+        summary_warn(&session->figures);
+
+    session->finish_error = for_each_report(session, report_finish);
+    if (session->finish_error)
+        return NULL;
+    if (session->options->record.stats)
+        summary_print_cost(&session->figures);
+    AUTO_FREE char *line = summary_line(&session->figures);
+    AUTO_FREE char *destination = session_destination(&session->options->report);
+    message_note("%s: %s", line, destination);
+    return NULL;
+}
+
+struct error *session_run(struct session *session, struct watch watch, int stuck_status)
+{
+    supervisor_record(&session->supervisor, &session->recording, watch);
+    if (!supervisor_conclude(&session->supervisor, finish, session)) {
+        message_error("interrupted while the output was not accepting the profile");
+        _exit(stuck_status);
+    }
+    return session->finish_error;
+}
+
+void session_abandon(struct session *session)
+{
+    recording_stop(&session->recording, 0);
+    struct error *error = recording_finish(&session->recording);
+    if (error)
+        error_destroy(error);
+}
+
+void session_close(struct session *session)
+{
+    while (session->report_count > 0)
+        report_destroy(session->reports[--session->report_count]);
+    if (session->profile)
+        profile_destroy(session->profile);
+    session->profile = NULL;
+}

@@ -1,0 +1,137 @@
+#include "recorder/summary.h"
+
+#include <inttypes.h>
+#include <sys/resource.h>
+
+#include "base/memory.h"
+#include "base/message.h"
+#include "base/units.h"
+#include "collect/clocks.h"
+#include "sys/clock.h"
+
+/* Less CPU time than this many intervals may well give no sample. */
+#define INTERVALS_FOR_A_SAMPLE 5
+/* Below this many missing samples, chance can explain a gap. */
+#define FEWEST_TELLING_SAMPLES 50
+#define TELLING_SHARE 0.1
+
+static const struct {
+    enum wire_note note;
+    const char *text;
+} NOTES[] = {
+    {WIRE_NOTE_UNKNOWN_JVM,
+     "this JVM is not HotSpot 8 to 25, so the profile has only its native frames"},
+    {WIRE_NOTE_GO_PROGRAM, "a Go program was not sampled, since Go owns its signals; use `perf "
+                           "record -g` and prof-report"},
+    {WIRE_NOTE_THREAD_ON_TIMER,
+     "some threads had no perf event, and so no kernel frames; a higher `ulimit -n` may help"},
+    {WIRE_NOTE_THREAD_UNSAMPLED, "some threads were not sampled, for lack of memory or timers; see "
+                                 "`ulimit -v` and `ulimit -i`"},
+    {WIRE_NOTE_FAULT_HANDLER_LOST, "a program replaced its SIGSEGV or SIGBUS handler without libc, "
+                                   "so its stacks could not be walked safely"},
+    {WIRE_NOTE_SANDBOX, "a process stopped being sampled when it installed a seccomp filter that "
+                        "would have killed it for that"},
+    {WIRE_NOTE_OLD_CODE, "code that the JVM compiled before the first attach may credit an inlined "
+                         "method's time to its caller; --recompile refreshes it"},
+    {WIRE_NOTE_RECOMPILE_FAILED, "the JVM refused --recompile, so its older code may credit an "
+                                 "inlined method's time to its caller"},
+    {WIRE_NOTE_NO_KERNEL_FRAMES,
+     "the target may not sample the kernel, so kernel time is shown under the call that caused it"},
+    {WIRE_NOTE_THREAD_BLOCKS_SIGNAL, "some threads block SIGTRAP and were not sampled; the cpu "
+                                     "event samples native programs without signals"},
+    {WIRE_NOTE_LEFT_EARLY, "the agent stopped early, since the program took SIGTRAP for itself or "
+                           "the collector fell silent"},
+};
+
+/* Every sample that was taken, kept or not. */
+static double samples_taken(const struct recording_figures *figures)
+{
+    return (double)(figures->samples + figures->unwanted_samples);
+}
+
+static void explain_shortfall(const struct recording_figures *figures)
+{
+    double expected = (double)figures->totals.cpu_ns / (double)figures->interval_ns;
+    double missing = expected - samples_taken(figures) - (double)figures->totals.dropped_samples;
+
+    if (!figures->start_ns)
+        message_warning("no samples, since the recording ended before the delay did");
+    else if (figures->samples == 0 && figures->unwanted_samples > 0)
+        message_warning("no samples, since none of the chosen threads ran");
+    else if (figures->samples == 0 && expected < INTERVALS_FOR_A_SAMPLE)
+        message_warning(
+            "no samples in %s of CPU time; raise the rate with -F, or record for longer",
+            units_format_duration((double)figures->totals.cpu_ns).text);
+    else if (missing > FEWEST_TELLING_SAMPLES && missing > TELLING_SHARE * expected)
+        message_warning("%.0f%% of the CPU time has no samples; it may belong to static or setuid "
+                        "programs, to those started without LD_PRELOAD, or to very short processes",
+                        100 * missing / expected);
+}
+
+void summary_warn(const struct recording_figures *figures)
+{
+    uint32_t notes = figures->totals.notes;
+    for (size_t i = 0; i < ARRAY_LENGTH(NOTES); i++) {
+        if (notes & NOTES[i].note)
+            message_warning("%s", NOTES[i].text);
+    }
+    if (figures->totals.count > 0 && !(notes & WIRE_NOTE_GO_PROGRAM))
+        explain_shortfall(figures);
+}
+
+void summary_print_cost(const struct recording_figures *figures)
+{
+    const struct image_totals *totals = &figures->totals;
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    double per_walk = totals->walks ? (double)totals->handler_ns / (double)totals->walks : 0;
+    double share = totals->cpu_ns ? (double)totals->handler_ns / (double)totals->cpu_ns : 0;
+    message_note("cost: handler %.2f us for each of %s walks, %.2f%% of the target's CPU time; "
+                 "collector %s of CPU time, %s of memory",
+                 per_walk / NS_PER_MICROSECOND, units_format_count((double)totals->walks).text,
+                 100 * share,
+                 units_format_duration((double)clock_read_ns(CLOCK_PROCESS_CPUTIME_ID)).text,
+                 units_format_bytes((double)usage.ru_maxrss * 1024).text);
+}
+
+char *summary_line(const struct recording_figures *figures)
+{
+    double cpu_seconds = (double)figures->totals.cpu_ns / NS_PER_SECOND;
+    return memory_format("%" PRIu64 " samples at %.0f Hz (%s), %" PRIu64 " dropped, %" PRIu64
+                         " incomplete, %" PRIu64 " truncated",
+                         figures->samples,
+                         cpu_seconds > 0 ? samples_taken(figures) / cpu_seconds : 0,
+                         clocks_name(figures->clock), figures->totals.dropped_samples,
+                         figures->incomplete_samples, figures->truncated_samples);
+}
+
+void summary_write_metrics(const struct recording_figures *figures, bool is_recording,
+                           struct output *output)
+{
+    const struct image_totals *totals = &figures->totals;
+    int64_t length_ns = figures->start_ns ? figures->end_ns - figures->start_ns : 0;
+    const struct {
+        const char *name;
+        const char *help;
+        double value;
+    } metrics[] = {
+        {"recording", "Whether a recording is running.", is_recording},
+        {"recording_seconds", "How long the recording has run.", (double)length_ns / NS_PER_SECOND},
+        {"samples_total", "Samples recorded.", (double)figures->samples},
+        {"dropped_samples_total", "Samples that were given up.", (double)totals->dropped_samples},
+        {"incomplete_samples_total", "Samples whose stack does not reach its root.",
+         (double)figures->incomplete_samples},
+        {"truncated_samples_total", "Samples whose stack was too deep.",
+         (double)figures->truncated_samples},
+        {"target_cpu_seconds_total", "CPU time that the target has used.",
+         (double)totals->cpu_ns / NS_PER_SECOND},
+        {"handler_seconds_total", "Of that, the time in the agent's handler.",
+         (double)totals->handler_ns / NS_PER_SECOND},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(metrics); i++) {
+        const char *name = metrics[i].name;
+        const char *type = text_ends_with(text_of(name), "_total") ? "counter" : "gauge";
+        output_format(output, "# HELP prof_%s %s\n# TYPE prof_%s %s\nprof_%s %.15g\n", name,
+                      metrics[i].help, name, type, name, metrics[i].value);
+    }
+}

@@ -1,0 +1,17 @@
+/* What a recorder tells the user of a recording. */
+#pragma once
+
+#include "base/output.h"
+#include "collect/recording.h"
+
+/* Warns of whatever was given up, and of why there are few samples. */
+void summary_warn(const struct recording_figures *figures);
+
+void summary_print_cost(const struct recording_figures *figures);
+
+/* "N samples at N Hz (cpu), N dropped, N incomplete, N truncated". Free it. */
+char *summary_line(const struct recording_figures *figures);
+
+/* In Prometheus's text format. */
+void summary_write_metrics(const struct recording_figures *figures, bool is_recording,
+                           struct output *output);

@@ -1,0 +1,93 @@
+prof-attach(1)
+
+# NAME
+
+prof-attach - profile and inspect a process that is already running
+
+# SYNOPSIS
+
+*prof-attach* [_ACTION_] [_OPTION_...] _PID_|_NAME_
+
+# DESCRIPTION
+
+With no action, records where the process's CPU time goes, until *-d* is over, Ctrl-C, or the
+process's end. The output is as for *prof-record*(1). _NAME_ is a main class, a jar or a command; if
+several processes match, they are listed.
+
+A JVM (HotSpot 8 to 25) gets the agent through its attach protocol, with no JDK tools needed. Any
+other process, static ones included, is sampled from outside by perf events. Where those are
+forbidden, or with *-e ctimer* or *itimer*, the agent is loaded by ptrace. The process may be in a
+container.
+
+When the recording ends, the process has none of our threads, timers or descriptors, and takes no
+more signals. The agent's library stays loaded.
+
+# ACTIONS
+
+*start*
+	Begins a recording that outlives the terminal. With *-o*, it is also written there. With
+	none, and if the process ends before *stop*, it is left in _prof-PID.jfr_.
+
+*resume*
+	The same, but keeps the samples of the recording that was stopped.
+
+*stop*, *dump*
+	Write the samples so far, to *-o* or standard output. *stop* ends the recording. Its samples
+	stay, in *TMPDIR*, until the next recording or the process's end.
+
+*status*, *metrics*
+	The state and the counts of the recording: in one line, or in Prometheus's text format.
+
+*threads*
+	Every thread's state and stack, with like stacks grouped.
+
+*histogram*, *heapdump*
+	A JVM's objects by class, or an HPROF file at *-o*. Both pause the JVM.
+
+*list*
+	Tries each event, and names what forbids it. The process is optional.
+
+*ps*
+	The processes that you can profile.
+
+Only root and the process's owner can control its recording.
+
+# OPTIONS
+
+@OPTIONS@
+
+# THE AGENT ALONE
+
+A program can start its own recording. The file is complete when the program has exited.
+
+```
+java -agentpath:lib/libprofagent.so=start,event=cpu,file=out.jfr -jar app.jar
+LD_PRELOAD=lib/libprofagent.so PROF_COMMAND=start,file=out.html ./app
+```
+
+*ASPROF_COMMAND* works too, and the options are async-profiler's: *start*, *event=*, *interval=*,
+*timeout=*, *jstackdepth=*, *cstack=*, *alluser*, *file=*, *quiet*; the formats *jfr*, *collapsed*,
+*flamegraph*, *tree*, *traces*, *flat* and *otlp*; and *threads*, *simple*, *dot*, *norm*, *sig*,
+*ann*, *lib*, *title=*, *minwidth=*, *reverse*, *inverted*, *include=* and *exclude=*. Any other is
+refused.
+
+In a file's name, *%p* is the process id, *%t* the time and *%{VARIABLE}* a variable. Under
+*LD_PRELOAD*, child programs join the same recording, unless the name has *%p*. The agent runs
+_../bin/prof-attach_ as its collector, so keep the two folders together. Its recording answers the
+actions above.
+
+# EXIT STATUS
+
+0, or 2 on trouble.
+
+# EXAMPLES
+
+```
+prof-attach -d 30 -o cpu.html MyServer
+prof-attach -d 30 -f collapsed MyServer | grep Json | prof-report -o json.html
+prof-attach start 1234; sleep 60; prof-attach stop -o cpu.jfr 1234
+```
+
+# SEE ALSO
+
+*prof-record*(1), *prof-report*(1)
