@@ -1,6 +1,8 @@
 _prof-record() {
     local words=''
     case $3 in
+    --pid | -p) compopt +o default && return ;;
+    --tid | -t) compopt +o default && return ;;
     --output | -o) return ;;
     --format | -f) words='text collapsed html svg tree traces jfr pprof otlp json perf-script dot' ;;
     --event | -e) compopt +o default && return ;;
@@ -23,6 +25,9 @@ _prof-record() {
     --describe) words='bash zsh fish scdoc' ;;
     *)
         [[ $2 == -* ]] && words='
+            --pid
+            --tid
+            --all-cpus
             --output
             --format
             --event
@@ -37,6 +42,7 @@ _prof-record() {
             --no-inherit
             --cstack
             --call-graph
+            --recompile
             --stacks
             --max-stack
             --threads

@@ -1,0 +1,74 @@
+_prof-attach() {
+    local words=''
+    case $3 in
+    --output | -o) return ;;
+    --format | -f) words='text collapsed html svg tree traces jfr pprof otlp json perf-script dot' ;;
+    --event | -e) compopt +o default && return ;;
+    --freq | -F) compopt +o default && return ;;
+    --interval) compopt +o default && return ;;
+    --count | -c) compopt +o default && return ;;
+    --duration | -d) compopt +o default && return ;;
+    --delay | -D) compopt +o default && return ;;
+    --thread) compopt +o default && return ;;
+    --cstack) words='vm vmx dwarf fp no' ;;
+    --call-graph) words='dwarf fp' ;;
+    --max-stack) compopt +o default && return ;;
+    --include | -I) compopt +o default && return ;;
+    --exclude | -X) compopt +o default && return ;;
+    --skip) compopt +o default && return ;;
+    --title) compopt +o default && return ;;
+    --minwidth) compopt +o default && return ;;
+    --highlight) compopt +o default && return ;;
+    --config) return ;;
+    --describe) words='bash zsh fish scdoc' ;;
+    *)
+        [[ $2 == -* ]] && words='
+            --output
+            --format
+            --event
+            --freq
+            --interval
+            --count
+            --all-user
+            --stats
+            --duration
+            --delay
+            --thread
+            --no-inherit
+            --cstack
+            --call-graph
+            --recompile
+            --stacks
+            --max-stack
+            --threads
+            --classify
+            --include
+            --exclude
+            --skip
+            --reverse
+            --samples
+            --total
+            --title
+            --inverted
+            --minwidth
+            --highlight
+            --lines
+            --bci
+            --simple
+            --dot
+            --norm
+            --sig
+            --ann
+            --lib
+            --quiet
+            --verbose
+            --config
+            --help
+            --help-all
+            --version
+            --describe'
+        ;;
+    esac
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+complete -o default -F _prof-attach prof-attach
