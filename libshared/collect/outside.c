@@ -16,8 +16,8 @@
 
 #define LONGEST_WAIT_MS 50
 /* A thread inherits a little before the kernel reports its birth. */
-#define BIRTH_MARGIN_NS NS_PER_MILLISECOND
-/* Threads start while we list them. In a program that never stops doing so, they soon end too. */
+#define BIRTH_MARGIN_NS (200 * NS_PER_MICROSECOND)
+/* Until a thread has its events, it can start others that have none, and even end after that. */
 #define MOST_LISTINGS 8
 
 struct outside *outside_create(const struct wire_settings *settings, struct queue *queue)
@@ -128,6 +128,7 @@ static bool is_reached(struct outside *outside, pid_t tid, enum reach reach)
 struct listing {
     size_t reached;
     size_t opened;
+    size_t ended;
     size_t refused;
     int failure;
     pid_t last_opened;
@@ -152,7 +153,9 @@ static struct listing open_listed_threads(struct outside *outside, pid_t pid, en
         if (!failure && !was_reached) {
             listing.opened++;
             listing.last_opened = tid;
-        } else if (failure && failure != ESRCH) {
+        } else if (failure == ESRCH) {
+            listing.ended++;
+        } else if (failure) {
             listing.refused++;
             listing.failure = failure;
         }
@@ -171,7 +174,7 @@ static int open_process(struct outside *outside, pid_t pid, enum reach reach)
     if (first.reached == 0)
         return first.failure;
     struct listing listing = first;
-    for (int round = 1; round < MOST_LISTINGS && listing.opened > 0; round++)
+    for (int round = 1; round < MOST_LISTINGS && listing.opened + listing.ended > 0; round++)
         listing = open_listed_threads(outside, pid, reach);
     if (reach != REACH_MAPPINGS)
         outside->unopened_threads += listing.refused;

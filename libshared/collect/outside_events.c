@@ -59,6 +59,7 @@ static struct perf_event_attr describe_clock(const struct wire_settings *setting
         .sample_stack_user = copies ? LARGEST_COPY : 0,
         .exclude_callchain_user = settings->native_stacks != WIRE_NATIVE_BY_FRAME_POINTER,
         .exclude_kernel = settings->user_time_only != 0,
+        .exclude_callchain_kernel = settings->user_time_only != 0,
         .exclude_hv = 1,
         .inherit = 1,
         .inherit_thread = 1,
@@ -83,7 +84,7 @@ static int settle_attributes(struct perf_event_attr *attributes, int cpu)
             return 0;
         }
         if ((descriptor == -EACCES || descriptor == -EPERM) && !attributes->exclude_kernel)
-            attributes->exclude_kernel = 1;
+            attributes->exclude_kernel = attributes->exclude_callchain_kernel = 1;
         else if (descriptor == -EINVAL && (attributes->sample_type & PERF_SAMPLE_READ))
             attributes->sample_type &= ~(uint64_t)PERF_SAMPLE_READ; /* before Linux 6.12 */
         else if (descriptor == -EINVAL && attributes->read_format)  /* before 6.0 */

@@ -119,12 +119,25 @@ static void *stay_idle(void *unused)
     return unused;
 }
 
-/* Beside NUMBER idle threads. */
-static void crowd(void)
+static void *run_leg(void *unused)
+{
+    pthread_detach(pthread_self());
+    heavy(0.003);
+    light(0.003);
+    if (process_seconds() >= seconds)
+        exit(0);
+    start_thread(run_leg);
+    return unused;
+}
+
+/* Beside NUMBER idle threads, each busy one starts the next and ends. */
+static void relay(void)
 {
     for (long i = 0; i < number; i++)
         start_thread(stay_idle);
-    split();
+    start_thread(run_leg);
+    announce();
+    stay_idle(NULL);
 }
 
 static void *run_split(void *unused)
@@ -162,9 +175,8 @@ int main(int count, char **arguments)
         const char *name;
         void (*run)(void);
     } modes[] = {
-        {"split", split},         {"frame", large_frame}, {"deep", deep},
-        {"threads", new_threads}, {"children", children}, {"crowd", crowd},
-        {"orphan", orphan},       {"pair", pair},
+        {"split", split},       {"frame", large_frame}, {"deep", deep}, {"threads", new_threads},
+        {"children", children}, {"orphan", orphan},     {"pair", pair}, {"relay", relay},
     };
     seconds = seconds_asked(count, arguments);
     number = count > 3 ? strtol(arguments[3], NULL, 10) : 0;
