@@ -56,6 +56,15 @@ perf_text() {
     assert_line --regexp '^!.* parse \(with callees\)$'
 }
 
+@test "a caller is ranked by what no other row explains, and gives way to a closer one" {
+    for factor in 1 3; do
+        seq -f "main;serve;parse;leaf%g $((5 * factor))" 40 >"times$factor"
+        seq -f "main;serve;log;line%g $((5 + factor))" 40 >>"times$factor"
+        printf '%s\n' "main;serve;parse;scan $((220 * factor))" 'main;wait 9000' >>"times$factor"
+    done
+    assert_equal "$(blamed times1 times3 | xargs)" 'scan self 220 660 parse total 420 1260'
+}
+
 @test "the caller that holds the growth of several rows is named" {
     profile base 'main;parse;a 500' 'main;parse;b 500' 'main;write 3000'
     profile new 'main;parse;a 1500' 'main;parse;b 1400' 'main;write 3000'

@@ -130,6 +130,31 @@ static int innermost_first(const void *left, const void *right)
     return one->node > other->node ? -1 : 1;
 }
 
+static double unexplained(const struct remainder *remainder, const struct change *caller)
+{
+    return remainder->of_caller[caller->function][larger_side(caller)];
+}
+
+static bool is_below(const struct tally *tally, uint32_t node, uint32_t function)
+{
+    while (node != 0 && tally->nodes[node].function != function)
+        node = tally->tree.nodes[node].parent;
+    return node != 0;
+}
+
+/* Returns the innermost of the callers so far that holds nearly all that `outer` would explain. */
+static const struct change *narrow_down(const struct remainder *remainder,
+                                        const struct change *callers, const struct change *outer)
+{
+    for (const struct change *inner = callers; inner < outer; inner++) {
+        if (inner->estimate.is_significant && larger_side(inner) == larger_side(outer) &&
+            unexplained(remainder, inner) / unexplained(remainder, outer) >= LEAST_FOCUSED &&
+            is_below(remainder->tally, inner->node, outer->function))
+            return inner;
+    }
+    return outer;
+}
+
 void blame_add_callers(struct comparison *comparison, struct change *callers, size_t count)
 {
     const struct tally *tally = &comparison->tally;
@@ -143,12 +168,13 @@ void blame_add_callers(struct comparison *comparison, struct change *callers, si
     sum_remainder(&remainder);
     qsort(callers, count, sizeof(*callers), innermost_first);
     for (const struct change *caller = callers; caller < callers + count; caller++) {
-        double unexplained = remainder.of_caller[caller->function][larger_side(caller)];
         if (!caller->estimate.is_significant ||
-            unexplained / change_difference(caller) < LEAST_UNEXPLAINED)
+            unexplained(&remainder, caller) / change_difference(caller) < LEAST_UNEXPLAINED)
             continue;
-        comparison->changes[comparison->change_count++] = *caller;
-        explain_callees(&remainder, caller->function);
+        struct change blamed = *narrow_down(&remainder, callers, caller);
+        blamed.explained = change_difference(&blamed) - unexplained(&remainder, &blamed);
+        comparison->changes[comparison->change_count++] = blamed;
+        explain_callees(&remainder, blamed.function);
         sum_remainder(&remainder);
     }
     free(remainder.is_explained);
@@ -162,10 +188,10 @@ static const struct change *find_largest_growth(const struct comparison *compari
     const struct change *largest = NULL;
     for (size_t i = 0; i < comparison->change_count; i++) {
         const struct change *change = &comparison->changes[i];
-        if (!change->estimate.is_significant || change_difference(change) <= 0)
+        if (!change->estimate.is_significant || change_blame(change) <= 0)
             continue;
-        *sum += change_difference(change);
-        if (!largest || change_difference(change) > change_difference(largest))
+        *sum += change_blame(change);
+        if (!largest || change_blame(change) > change_blame(largest))
             largest = change;
     }
     return largest;
@@ -177,7 +203,7 @@ void blame_find_focus(struct comparison *comparison, const struct change *caller
     double growth = 0;
     const struct change *largest = find_largest_growth(comparison, &growth);
     double most = LEAST_FOCUSED * fmax(growth, change_difference(&comparison->total));
-    if (!largest || change_difference(largest) >= most)
+    if (!largest || change_blame(largest) >= most)
         return;
     AUTO_FREE bool *is_above = memory_allocate(tally->function_count, sizeof(*is_above));
     for (uint32_t node = largest->node; node != 0; node = tally->tree.nodes[node].parent)

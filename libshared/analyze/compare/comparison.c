@@ -141,8 +141,8 @@ static int compare_changes(const void *left, const void *right)
     const struct change *other = right;
     if (rank(one) != rank(other))
         return rank(other) - rank(one);
-    double one_size = fabs(change_difference(one));
-    double other_size = fabs(change_difference(other));
+    double one_size = fabs(change_blame(one));
+    double other_size = fabs(change_blame(other));
     if (one_size != other_size)
         return one_size > other_size ? -1 : 1;
     if (one->estimate.after != other->estimate.after)

@@ -21,6 +21,7 @@ struct change {
     bool is_inlining;  /* what it gained is what its callees cost before they vanished */
     bool fails;
     struct estimate estimate;
+    double explained; /* the part of a caller's difference that other rows hold */
 };
 
 struct comparison {
@@ -44,6 +45,12 @@ void comparison_release(struct comparison *comparison);
 static inline double change_difference(const struct change *change)
 {
     return change->estimate.after - change->estimate.before;
+}
+
+/* The part of the difference that this row alone answers for. */
+static inline double change_blame(const struct change *change)
+{
+    return change_difference(change) - change->explained;
 }
 
 /* In percent of the baseline; infinite for a function that is new. */
