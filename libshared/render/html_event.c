@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "analyze/compare/advice.h"
 #include "analyze/trust.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "render/diff/page.h"
 #include "render/graph.h"
 #include "render/reshape.h"
 
@@ -24,7 +26,8 @@ static void pack_heading(const struct view *view, const struct view_event *event
     pack_number(packer, index_in(PAGE_FAMILIES, ARRAY_LENGTH(PAGE_FAMILIES), event->family));
     pack_number(packer, index_in(PAGE_UNITS, ARRAY_LENGTH(PAGE_UNITS), event->unit));
     pack_number(packer, (event->shows_samples ? PAGE_EVENT_SHOWS_SAMPLES : 0) |
-                            (event->is_comparison ? PAGE_EVENT_IS_COMPARISON : 0));
+                            (event->is_comparison ? PAGE_EVENT_IS_COMPARISON : 0) |
+                            (view->comparison ? PAGE_EVENT_HAS_NOISE : 0));
 }
 
 static void pack_quality(const struct view *view, const struct view_event *event,
@@ -42,7 +45,10 @@ static void pack_quality(const struct view *view, const struct view_event *event
     struct view of_event = *view;
     of_event.events = &only;
     AUTO_BUFFER doubts = {0};
-    trust_describe(&of_event, &doubts);
+    if (view->comparison)
+        advice_describe(view->comparison, &doubts);
+    else
+        trust_describe(&of_event, &doubts);
     pack_text(packer, buffer_text(&doubts));
 }
 
@@ -136,7 +142,8 @@ struct page_row {
 };
 
 static size_t merge_rows(const struct view_event *event, const struct call_tree *tree,
-                         const uint32_t *thread_places, struct page_row *merged)
+                         const uint32_t *thread_places, struct page_row *merged,
+                         uint32_t *row_places)
 {
     AUTO_MAP places = {0};
     size_t count = 0;
@@ -148,6 +155,7 @@ static size_t merge_rows(const struct view_event *event, const struct call_tree 
             merged[count] = (struct page_row){.node = node, .thread = thread};
             *place = ++count;
         }
+        row_places[row - event->rows] = *place - 1;
         struct page_row *sum = &merged[*place - 1];
         sum->samples += row->samples;
         sum->weight += row->weight;
@@ -156,11 +164,12 @@ static size_t merge_rows(const struct view_event *event, const struct call_tree 
     return count;
 }
 
-static void pack_rows(const struct view_event *event, const struct call_tree *tree,
-                      const uint32_t *thread_places, struct packer *packer)
+/* Returns the number of the page's rows, and sets the place among them of each of the event's. */
+static size_t pack_rows(const struct view_event *event, const struct call_tree *tree,
+                        const uint32_t *thread_places, uint32_t *row_places, struct packer *packer)
 {
     AUTO_FREE struct page_row *rows = memory_allocate(event->row_count + 1, sizeof(*rows));
-    size_t count = merge_rows(event, tree, thread_places, rows);
+    size_t count = merge_rows(event, tree, thread_places, rows, row_places);
     pack_number(packer, count);
     int64_t previous = 0;
     for (const struct page_row *row = rows; row < rows + count; row++) {
@@ -172,6 +181,7 @@ static void pack_rows(const struct view_event *event, const struct call_tree *tr
         if (event->is_comparison)
             pack_amount(packer, row->baseline);
     }
+    return count;
 }
 
 void html_event_pack(const struct html_page *page, const struct view_event *event,
@@ -188,5 +198,8 @@ void html_event_pack(const struct html_page *page, const struct view_event *even
     AUTO_FREE uint32_t *name_places =
         pack_names(&reshaped.view, &graph.tree, page->highlight, packer);
     pack_tree(&graph, name_places, packer);
-    pack_rows(&reshaped.event, &graph.tree, thread_places, packer);
+    AUTO_FREE uint32_t *row_places = memory_allocate(event->row_count, sizeof(*row_places));
+    size_t row_count = pack_rows(&reshaped.event, &graph.tree, thread_places, row_places, packer);
+    if (view->comparison)
+        diff_pack_noise(view, row_places, row_count, packer);
 }

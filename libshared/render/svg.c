@@ -1,6 +1,7 @@
 #include "render/svg.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <unistr.h>
 
 #include "base/escape.h"
@@ -8,6 +9,7 @@
 #include "base/memory.h"
 #include "base/pattern.h"
 #include "base/units.h"
+#include "render/diff/wording.h"
 #include "render/graph.h"
 #include "render/template.h"
 
@@ -47,10 +49,11 @@ static const struct legend_entry KINDS[KIND_COUNT] = {
     [KIND_CLASS] = {"class", "Object's class"},
 };
 
-enum change {
+enum trend {
     CHANGE_MORE,
     CHANGE_LESS,
     CHANGE_NONE,
+    CHANGE_NOISE,
     CHANGE_COUNT
 };
 
@@ -58,12 +61,14 @@ static const struct legend_entry CHANGES[CHANGE_COUNT] = {
     [CHANGE_MORE] = {"more", "More than before"},
     [CHANGE_LESS] = {"less", "Less than before"},
     [CHANGE_NONE] = {"same", "No change"},
+    [CHANGE_NOISE] = {"same", "Within noise"},
 };
 
 struct picture {
     const struct view *view;
     struct graph graph;
     struct pattern *highlight;
+    bool *has_changed; /* by node: beyond noise; NULL if the noise is not known */
     double least_width;
     uint32_t row_count;
     unsigned drawn_kinds; /* a bit for each */
@@ -115,6 +120,8 @@ static void append_cost(struct buffer *out, const struct picture *picture, uint3
     buffer_append_string(out, " after");
     if (before > 0)
         buffer_append_format(out, ", %+.2f%%", 100 * (total - before) / before);
+    if (picture->has_changed && !picture->has_changed[node])
+        buffer_append_string(out, ", within noise");
 }
 
 /* A name that does not fit loses its package or folder, and then its end. */
@@ -140,9 +147,10 @@ static void append_label(struct buffer *out, struct text name, double width)
     buffer_append_string(out, is_cut ? "…" : "");
 }
 
-static const char *choose_paint(const struct graph *graph, uint32_t node, struct text name,
+static const char *choose_paint(const struct picture *picture, uint32_t node, struct text name,
                                 double *opacity)
 {
+    const struct graph *graph = &picture->graph;
     if (!graph->before) {
         static const double SHADES[] = {1, 0.94, 0.88, 0.82};
         *opacity = SHADES[hash_bytes(name.data, name.length) % ARRAY_LENGTH(SHADES)];
@@ -150,7 +158,8 @@ static const char *choose_paint(const struct graph *graph, uint32_t node, struct
     }
     double before = graph->before[node];
     double after = graph->tree.nodes[node].total;
-    double change = fabs(after - before) / fmax(before, after);
+    bool is_noise = picture->has_changed && !picture->has_changed[node];
+    double change = is_noise ? 0 : fabs(after - before) / fmax(before, after);
     *opacity = change == 0 ? 1 : FAINTEST_CHANGE + (1 - FAINTEST_CHANGE) * change;
     return CHANGES[change == 0      ? CHANGE_NONE
                    : after > before ? CHANGE_MORE
@@ -167,7 +176,7 @@ static void append_frame(struct buffer *out, const struct picture *picture, uint
     uint32_t row =
         picture->view->style.inverted ? node->depth : picture->row_count - 1 - node->depth;
     double opacity;
-    const char *paint = choose_paint(&picture->graph, index, name, &opacity);
+    const char *paint = choose_paint(picture, index, name, &opacity);
 
     buffer_append_format(out, "<g class=\"%s%s\"><title>", paint, matches ? " match" : "");
     escape_for_xml(out, name);
@@ -210,7 +219,9 @@ static void write_legend(const void *subject, struct output *output)
 {
     const struct picture *picture = subject;
     const struct legend_entry *entries = picture->graph.before ? CHANGES : KINDS;
-    unsigned shown = picture->graph.before ? (1U << CHANGE_COUNT) - 1 : picture->drawn_kinds;
+    enum trend grey = picture->has_changed ? CHANGE_NOISE : CHANGE_NONE;
+    unsigned changes = 1U << CHANGE_MORE | 1U << CHANGE_LESS | 1U << grey;
+    unsigned shown = picture->graph.before ? changes : picture->drawn_kinds;
     double x = 0;
     for (; shown != 0; shown >>= 1, entries++) {
         if (!(shown & 1))
@@ -234,6 +245,11 @@ static void write_summary(const void *subject, struct output *output)
     const struct view *view = ((const struct picture *)subject)->view;
     const struct view_event *event = &view->events[0];
     AUTO_BUFFER summary = {0};
+    if (view->comparison) {
+        diff_append_total(&summary, view);
+        template_write_text(buffer_text(&summary), output);
+        return;
+    }
     struct text name = profile_text(view->profile, event->name);
     if (name.length > 0 && !text_equals(name, "samples")) {
         buffer_append_text(&summary, name);
@@ -259,7 +275,8 @@ static void write_size(const void *subject, struct output *output)
 static void write_title(const void *subject, struct output *output)
 {
     const struct picture *picture = subject;
-    template_write_text(text_of(picture->view->style.title ?: "Flame graph"), output);
+    const char *usual = picture->graph.before ? "Before and after" : "Flame graph";
+    template_write_text(text_of(picture->view->style.title ?: usual), output);
 }
 
 struct error *svg_write(const struct view *view, struct output *output)
@@ -273,11 +290,15 @@ struct error *svg_write(const struct view *view, struct output *output)
     if (style->highlight)
         picture.highlight = pattern_of(style->highlight);
     graph_build(view, &view->events[0], &picture.graph);
+    if (view->comparison)
+        picture.has_changed = tally_changed_nodes(view->comparison->runs, &picture.graph.tree,
+                                                  &view->comparison->bar, !view->is_reversed);
     double percent = style->minimum_width < 0 ? DEFAULT_MINIMUM_PERCENT : style->minimum_width;
     picture.least_width = graph_width(&picture.graph, 0) * percent / 100;
     survey(&picture);
     template_write("flame.svg", FIELDS, &picture, output);
 
+    free(picture.has_changed);
     graph_release(&picture.graph);
     pattern_destroy(picture.highlight);
     return NULL;

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after, afterEach, before } from "node:test";
@@ -39,6 +39,19 @@ after(async () => {
 export function report(input, extension, options = []) {
     const path = join(folder, `${fileCount++}.${extension}`);
     execFileSync(join(BUILD, "bin/prof-report"), ["-q", "-o", path, ...options], { input });
+    return path;
+}
+
+/** The same from prof-diff. Each side is a list of runs, as collapsed text. */
+export function diff(baseRuns, newRuns, extension, options = []) {
+    const save = (run) => {
+        const path = join(folder, `${fileCount++}.collapsed`);
+        writeFileSync(path, run);
+        return path;
+    };
+    const path = join(folder, `${fileCount++}.${extension}`);
+    const inputs = [...baseRuns.map(save), "--vs", ...newRuns.map(save)];
+    execFileSync(join(BUILD, "bin/prof-diff"), ["-q", "-o", path, ...options, ...inputs]);
     return path;
 }
 

@@ -59,7 +59,7 @@ perf_text() {
 @test "a caller is ranked by what no other row explains, and gives way to a closer one" {
     for factor in 1 3; do
         seq -f "main;serve;parse;leaf%g $((5 * factor))" 40 >"times$factor"
-        seq -f "main;serve;log;line%g $((5 + factor))" 40 >>"times$factor"
+        seq -f "main;serve;log;line%g $((50 + factor))" 35 >>"times$factor"
         printf '%s\n' "main;serve;parse;scan $((220 * factor))" 'main;wait 9000' >>"times$factor"
     done
     assert_equal "$(blamed times1 times3 | xargs)" 'scan self 220 660 parse total 420 1260'

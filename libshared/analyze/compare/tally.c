@@ -157,20 +157,29 @@ void tally_release(struct tally *tally)
 }
 
 bool *tally_changed_nodes(const struct runs *runs, const struct call_tree *tree,
-                          const struct bar *bar)
+                          const struct bar *bar, bool heeds_own_cost)
 {
     AUTO_FREE struct amount *of_node = memory_allocate(tree->count, sizeof(*of_node));
-    AUTO_FREE struct moments *moments = memory_allocate(tree->count, sizeof(*moments));
+    AUTO_FREE struct moments *own = memory_allocate(tree->count, sizeof(*own));
+    AUTO_FREE struct moments *total = memory_allocate(tree->count, sizeof(*total));
     for (const struct run *run = runs->items; run < runs->items + runs->count; run++) {
         place_rows(run, tree, of_node);
+        take_run(own, of_node, tree->count, run->side);
+        place_rows(run, tree, of_node);
         add_to_callers(tree, of_node);
-        take_run(moments, of_node, tree->count, run->side);
+        take_run(total, of_node, tree->count, run->side);
     }
     bool *has_changed = memory_allocate(tree->count, sizeof(*has_changed));
     for (size_t node = 0; node < tree->count; node++) {
-        struct measurement sides[SIDE_COUNT];
-        measure(runs, &moments[node], tree->nodes[0].total, sides);
-        has_changed[node] = statistics_differ(sides, bar);
+        struct measurement owns[SIDE_COUNT];
+        struct measurement totals[SIDE_COUNT];
+        measure(runs, &own[node], tree->nodes[0].total, owns);
+        measure(runs, &total[node], tree->nodes[0].total, totals);
+        double own_change = owns[SIDE_NEW].mean - owns[SIDE_BASE].mean;
+        double change = totals[SIDE_NEW].mean - totals[SIDE_BASE].mean;
+        has_changed[node] =
+            statistics_differ(totals, bar) ||
+            (heeds_own_cost && change * own_change > 0 && statistics_differ(owns, bar));
     }
     return has_changed;
 }

@@ -31,6 +31,9 @@ struct tally {
 void tally_build(const struct runs *runs, const struct view *view, struct tally *tally);
 void tally_release(struct tally *tally);
 
-/* By node of any tree of the merged view: whether its total differs beyond noise. Free it. */
+/*
+ * By node of any tree of the merged view: whether its total differs beyond noise or, if that is
+ * heeded, its own cost does so in the same direction. Free it. web/noise.js does the same.
+ */
 bool *tally_changed_nodes(const struct runs *runs, const struct call_tree *tree,
-                          const struct bar *bar);
+                          const struct bar *bar, bool heeds_own_cost);

@@ -9,7 +9,7 @@
  *   page:   flags, title, highlight, command line, duration in ns, dropped samples,
  *           list of threads, list of events
  *   thread: name, tid. The first is the unknown thread.
- *   event:  name, family, unit, flags, quality, names, tree, list of rows
+ *   event:  name, family, unit, flags, quality, names, tree, list of rows, and noise if flagged
  *   quality: amounts (samples; the whole as it is shown; its parts that are incomplete, truncated,
  *           without a stack, and without a symbol), text with a line for each doubt
  *   names:  their number; the flags of each; the length of each; the bytes of each. They are
@@ -19,6 +19,10 @@
  *           for each but the root, its name; for each, a byte with its main kind; list of mixes
  *   mix:    a kind; for each node, a byte with that kind's percentage where it is not the main one
  *   row:    node (signed, from the last row's), thread, samples, weight, and baseline if compared
+ *   noise:  texts (the subject, the finding); amounts (the bars for sampling and for spread, and
+ *           the whole if shares are compared, or else 0); for the base and then the new side: its
+ *           quantum, its list of runs with an amount for each row, and each row's sum of squares.
+ *           Only a page's last event has it.
  *
  * Columns compress better than records, and decode faster. Any change needs a new version.
  */
@@ -40,6 +44,7 @@ enum page_flag {
 enum page_event_flag {
     PAGE_EVENT_SHOWS_SAMPLES = 1 << 0,
     PAGE_EVENT_IS_COMPARISON = 1 << 1,
+    PAGE_EVENT_HAS_NOISE = 1 << 2,
 };
 
 enum page_name_flag {

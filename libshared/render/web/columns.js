@@ -2,6 +2,7 @@
 
 import { create, span } from "prof/dom.js";
 import { formatAmount, formatChange, formatShare } from "prof/format.js";
+import { isWithinNoise } from "prof/noise.js";
 
 /** @typedef {import("prof/scene.js").Scene} Scene */
 
@@ -35,7 +36,7 @@ export function columnsFor(scene) {
             id,
             label: `${label}, before → after`,
             value: (costs) => Math.abs(costs[id](after) - costs[id](before)),
-            cell: (costs) => changeCell(scene, costs[id](before), costs[id](after)),
+            cell: (costs) => changeCell(scene, comparison, (measure) => costs[id](measure)),
         };
     });
 }
@@ -64,15 +65,17 @@ function shareCell({ measure, tree }, value) {
 
 /**
  * @param {Scene} scene
- * @param {number} before
- * @param {number} after
+ * @param {import("prof/profile.js").Comparison} comparison
+ * @param {(measure: number) => number} costIn
  */
-function changeCell({ measure }, before, after) {
+function changeCell({ measure }, comparison, costIn) {
+    const [before, after] = [costIn(comparison.before), costIn(comparison.after)];
     if (before === 0 && after === 0) {
         return cell("figure change");
     }
     const amounts = [before, after].map((value) => formatAmount(value, measure.unit)).join(" → ");
-    const direction = ["fell", "level", "rose"][Math.sign(after - before) + 1];
+    const sign = isWithinNoise(comparison, costIn) ? 0 : Math.sign(after - before);
+    const direction = ["fell", "level", "rose"][sign + 1];
     const change = span(`share ${direction}`, formatChange(before, after));
     return cell("figure change", span("amount", amounts), change);
 }

@@ -3,6 +3,7 @@
 import { create, span } from "prof/dom.js";
 import { formatAmount, formatChange, formatCount, formatShare } from "prof/format.js";
 import { KINDS } from "prof/kinds.js";
+import { isFrameWithinNoise } from "prof/noise.js";
 
 /** @typedef {import("prof/scene.js").Scene} Scene */
 /** @typedef {import("prof/tree.js").TreeNode} TreeNode */
@@ -25,10 +26,11 @@ export function costsOf({ event, measure, tree, zoomed }, node) {
     if (event.comparison) {
         const before = totals[event.comparison.before];
         const after = totals[event.comparison.after];
+        const isNoise = before !== after && isFrameWithinNoise(event.comparison, tree, node);
         return [
             ["Before", formatMeasured(before, measure)],
             ["After", formatMeasured(after, measure)],
-            ["Change", formatChange(before, after)],
+            ["Change", formatChange(before, after) + (isNoise ? ", within noise" : "")],
         ];
     }
 

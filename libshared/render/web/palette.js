@@ -3,6 +3,7 @@
 import { formatShare } from "prof/format.js";
 import { hashText } from "prof/paths.js";
 import { KINDS } from "prof/kinds.js";
+import { isFrameWithinNoise } from "prof/noise.js";
 
 /** @typedef {import("prof/scene.js").Scene} Scene */
 /** @typedef {import("prof/tree.js").TreeNode} TreeNode */
@@ -61,7 +62,7 @@ function byChange({ tree }, comparison) {
         paint(node) {
             const before = tree.total(node, tree.stacks.measures[comparison.before]);
             const after = tree.total(node, tree.stacks.measures[comparison.after]);
-            if (before === after) {
+            if (before === after || isFrameWithinNoise(comparison, tree, node)) {
                 return { className: "same", opacity: 1 };
             }
             const change = Math.abs(after - before) / Math.max(before, after);
@@ -73,7 +74,7 @@ function byChange({ tree }, comparison) {
         legend: () => [
             { className: "more", label: "More than before", hint: "Deepest for a new frame" },
             { className: "less", label: "Less than before", hint: "Deepest for one that is gone" },
-            { className: "same", label: "No change", hint: "" },
+            { className: "same", label: comparison.noise ? "Within noise" : "No change", hint: "" },
         ],
     };
 }

@@ -1,5 +1,6 @@
 /** The profile that a flame graph page carries. formats/html/data.h describes the layout. */
 
+import { readNoise } from "prof/noise.js";
 import { ROOT } from "prof/stacks.js";
 import { Unpacker } from "prof/unpacker.js";
 
@@ -12,7 +13,12 @@ import { Unpacker } from "prof/unpacker.js";
  * @property {Float64Array} values By row.
  */
 
-/** @typedef {{before: number, after: number}} Comparison Indexes of measures. */
+/**
+ * @typedef {object} Comparison
+ * @property {number} before The index of a measure.
+ * @property {number} after
+ * @property {import("prof/noise.js").Noise | null} noise
+ */
 
 /**
  * @typedef {object} ProfileEvent
@@ -37,6 +43,7 @@ const NAME_IS_KERNEL = 1;
 const NAME_IS_HIGHLIGHTED = 2;
 const EVENT_SHOWS_SAMPLES = 1;
 const EVENT_IS_COMPARISON = 2;
+const EVENT_HAS_NOISE = 4;
 
 /** @type {{unit: import("prof/format.js").Unit, label: string}[]} */
 const UNITS = [
@@ -116,9 +123,12 @@ function readEvent(data) {
         measures,
         comparison: null,
     };
-    return flags & EVENT_IS_COMPARISON
-        ? { ...event, ...compare(amounts.baseline, measures[0]) }
-        : event;
+    if (!(flags & EVENT_IS_COMPARISON)) {
+        return event;
+    }
+    const sides = measuresOfSides(amounts.baseline, measures[0]);
+    const noise = flags & EVENT_HAS_NOISE ? readNoise(data, stack.length, sides.length) : null;
+    return { ...event, measures: sides, comparison: { before: 1, after: 2, noise } };
 }
 
 /** @param {Unpacker} data */
@@ -196,14 +206,11 @@ function readRows(data, flags) {
  * @param {Float64Array} baseline
  * @param {Measure} after
  */
-function compare(baseline, after) {
+function measuresOfSides(baseline, after) {
     const sums = after.values.map((value, row) => value + baseline[row]);
-    return {
-        measures: [
-            { ...after, id: "both", label: "Both", values: sums },
-            { ...after, id: "before", label: "Before", values: baseline },
-            { ...after, id: "after", label: "After" },
-        ],
-        comparison: { before: 1, after: 2 },
-    };
+    return [
+        { ...after, id: "both", label: "Both", values: sums },
+        { ...after, id: "before", label: "Before", values: baseline },
+        { ...after, id: "after", label: "After" },
+    ];
 }

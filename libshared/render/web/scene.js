@@ -107,7 +107,9 @@ function rememberLast(compute) {
  */
 function weigh(profile, event, measure, thread) {
     const isChosen = chosenThreads(profile.threads, thread);
-    const selfWeights = event.measures.map(({ values }) => {
+    const columns = event.measures.map(({ values }) => values);
+    columns.push(...(event.comparison?.noise?.columns ?? []));
+    const selfWeights = columns.map((values) => {
         const self = new Float64Array(event.stacks.caller.length);
         for (let row = 0; row < values.length; row++) {
             if (isChosen[event.thread[row]]) {

@@ -34,6 +34,9 @@ const FLAWS = /** @type {const} */ ([
  * @param {ProfileEvent} event
  */
 export function trustFacts({ nanoseconds, droppedSamples }, { quality, comparison }) {
+    if (comparison?.noise) {
+        return [fact(comparison.noise.subject, "The graph shows the mean of each side's runs.")];
+    }
     const duration = nanoseconds > 0 ? ` in ${formatAmount(nanoseconds, "nanoseconds")}` : "";
     const size = formatCount(quality.samples, "sample") + (comparison ? " after" : duration);
     const losses = FLAWS.filter(({ part }) => quality[part] > 0).map(({ part, label, meaning }) =>
@@ -54,16 +57,19 @@ export function trustFacts({ nanoseconds, droppedSamples }, { quality, compariso
 }
 
 /**
- * The reasons for doubt, with their remedies, as the text report gives them.
+ * The reasons for doubt, with their remedies, as the text report gives them, below what a
+ * comparison found.
  * @param {ProfileEvent} event
  */
-export function trustDoubts({ doubts }) {
-    return doubts.map((doubt) => {
+export function trustDoubts({ doubts, comparison }) {
+    const lines = doubts.map((doubt) => {
         const close = create("button", { className: "icon", ariaLabel: "Dismiss" }, "×");
         const line = create("p", { className: "doubt" }, span("", doubt), close);
         close.onclick = () => line.remove();
         return line;
     });
+    const finding = comparison?.noise?.finding;
+    return finding ? [create("p", { className: "finding" }, finding), ...lines] : lines;
 }
 
 /**
