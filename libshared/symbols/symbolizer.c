@@ -119,6 +119,17 @@ struct symbol_module *symbolizer_module(struct symbolizer *symbolizer, struct te
     return find_module(symbolizer, path, wanted);
 }
 
+struct symbol_module *symbolizer_opened_module(struct symbolizer *symbolizer, struct text path,
+                                               struct text build_id, int descriptor)
+{
+    struct wanted_binary wanted = {
+        .build_id = build_id.length > 0 ? build_id : text_of(""),
+        .descriptor = descriptor,
+        .is_foreign = descriptor < 0 && !text_equals(path, "[vdso]"),
+    };
+    return find_module(symbolizer, path, wanted);
+}
+
 struct symbol_module *symbolizer_foreign_module(struct symbolizer *symbolizer, struct text path)
 {
     struct wanted_binary wanted = {.build_id = text_of(""), .descriptor = -1, .is_foreign = true};

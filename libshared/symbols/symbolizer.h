@@ -25,6 +25,11 @@ void symbolizer_destroy(struct symbolizer *symbolizer);
 struct symbol_module *symbolizer_module(struct symbolizer *symbolizer, struct text path,
                                         struct text build_id, int descriptor);
 
+/* The same for a path that is not to be trusted: with -1, our own file of that name is not opened.
+ */
+struct symbol_module *symbolizer_opened_module(struct symbolizer *symbolizer, struct text path,
+                                               struct text build_id, int descriptor);
+
 /* A binary with no build-id that is not this machine's, so only the search path can supply it. */
 struct symbol_module *symbolizer_foreign_module(struct symbolizer *symbolizer, struct text path);
 

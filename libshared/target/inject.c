@@ -10,6 +10,7 @@
 
 #include "base/memory.h"
 #include "target/jvm.h"
+#include "target/native.h"
 #include "target/patience.h"
 #include "target/procfs.h"
 #include "target/root.h"
@@ -49,7 +50,7 @@ static struct error *copy_agent(const struct target *target, const struct root *
                                 struct guest_file *copy)
 {
     AUTO_FREE char *name = root_invent_name(AGENT_STEM "-", ".so");
-    if (!root_choose_place(root, name, true, copy))
+    if (!root_choose_place(root, name, GUEST_CODE, copy))
         return error_create("process %d cannot see the agent, and has no temporary folder that is "
                             "writable and allows code; mount its /tmp without noexec",
                             target->pid);
@@ -93,7 +94,7 @@ static struct error *load(const struct target *target, const char *path, const c
 {
     if (target->is_jvm)
         return load_into_jvm(target, path, options, result);
-    return error_create("process %d is not a JVM; start it under prof-record", target->pid);
+    return native_load(target, path, options, result);
 }
 
 struct error *inject_agent(const struct target *target, const char *agent_path, const char *options,
@@ -112,6 +113,8 @@ struct error *inject_agent(const struct target *target, const char *agent_path, 
     struct guest_file copy = {0};
     root_open(target->pid, &root);
     struct error *error = target_check_running(target);
+    if (!error && !target->is_jvm)
+        error = native_check(target);
     /* The dynamic linker would expand a dollar sign. */
     if (!error && (strchr(path, '$') || !sees_same_file(&root, path, agent)))
         error = copy_agent(target, &root, agent, &copy);

@@ -64,7 +64,7 @@ static bool bind_file(pid_t pid, const char *name, struct meeting_place *place)
 {
     struct own_rights own;
     if (!root_open(pid, &place->root) ||
-        !root_choose_place(&place->root, name, false, &place->file) ||
+        !root_choose_place(&place->root, name, GUEST_SMALL, &place->file) ||
         !rights_assume(&place->root.rights, &own))
         return false;
     struct sockaddr_un address = {.sun_family = AF_UNIX};

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -115,19 +117,20 @@ void root_place_in(int folder, const char *folder_path, const char *name, struct
     *file = (struct guest_file){folder, path, path + strlen(folder_path) + 1};
 }
 
-static bool is_suitable(const struct root *root, int folder, bool holds_code)
+static bool is_suitable(const struct root *root, int folder, enum guest_kind kind)
 {
-    struct statvfs mount;
+    struct statfs mount;
     struct own_rights own;
-    if (fstatvfs(folder, &mount) != 0 || (mount.f_flag & ST_RDONLY) ||
-        (holds_code && (mount.f_flag & ST_NOEXEC)) || !assume_rights(root, &own))
+    if (fstatfs(folder, &mount) != 0 || (mount.f_flags & ST_RDONLY) ||
+        (kind == GUEST_LARGE && mount.f_type == TMPFS_MAGIC) ||
+        (kind == GUEST_CODE && (mount.f_flags & ST_NOEXEC)) || !assume_rights(root, &own))
         return false;
     bool is_writable = faccessat(folder, ".", W_OK, AT_EACCESS) == 0;
     rights_restore(&own);
     return is_writable;
 }
 
-bool root_choose_place(const struct root *root, const char *name, bool holds_code,
+bool root_choose_place(const struct root *root, const char *name, enum guest_kind kind,
                        struct guest_file *file)
 {
     *file = (struct guest_file){.folder = -1};
@@ -135,7 +138,7 @@ bool root_choose_place(const struct root *root, const char *name, bool holds_cod
         int folder = root_find(root, TEMPORARY_FOLDERS[i]);
         if (folder < 0)
             continue;
-        if (is_suitable(root, folder, holds_code)) {
+        if (is_suitable(root, folder, kind)) {
             root_place_in(folder, TEMPORARY_FOLDERS[i], name, file);
             return true;
         }

@@ -30,11 +30,14 @@ struct guest_file {
     const char *name; /* the end of the path */
 };
 
-/*
- * Names a file in a folder where the process keeps temporary files and that it can write. If it is
- * to hold code, the folder allows that too. Returns false if there is none.
- */
-bool root_choose_place(const struct root *root, const char *name, bool holds_code,
+enum guest_kind {
+    GUEST_SMALL,
+    GUEST_CODE,  /* needs a folder without noexec */
+    GUEST_LARGE, /* needs one on a disk, since memory is counted against the process's limit */
+};
+
+/* Names a file in a temporary folder that the process can write. Returns false if there is none. */
+bool root_choose_place(const struct root *root, const char *name, enum guest_kind kind,
                        struct guest_file *file);
 
 /* Names a file in `folder`, which it takes over, and which the process knows as `folder_path`. */

@@ -1,0 +1,110 @@
+#include "inspect/groups.h"
+
+#include <stdlib.h>
+
+#include "base/escape.h"
+#include "base/hash.h"
+#include "base/memory.h"
+#include "inspect/actions.h"
+
+struct group {
+    size_t order;
+    size_t thread_count;
+    struct buffer members; /* escaped */
+    struct buffer state;
+    struct buffer stack;
+};
+
+static struct group *find_group(struct groups *groups, const struct seen_thread *thread)
+{
+    uint64_t hash = hash_word(hash_bytes(thread->state.data, thread->state.length)) ^
+                    hash_bytes(thread->stack.data, thread->stack.length);
+    uint64_t *number = map_insert(&groups->by_hash, hash);
+    if (*number == 0) {
+        groups->items = memory_reserve(groups->items, &groups->capacity, groups->count + 1,
+                                       sizeof(struct group));
+        struct group *group = &groups->items[groups->count];
+        group->order = *number = ++groups->count;
+        buffer_append_text(&group->state, thread->state);
+        buffer_append_text(&group->stack, thread->detailed_stack);
+    }
+    return &groups->items[*number - 1];
+}
+
+void groups_add(struct groups *groups, const struct seen_thread *thread)
+{
+    struct group *group = find_group(groups, thread);
+    if (!text_same(buffer_text(&group->stack), thread->detailed_stack)) {
+        group->stack.length = 0;
+        buffer_append_text(&group->stack, thread->stack);
+    }
+    buffer_append_string(&group->members, group->thread_count++ ? ", " : "");
+    escape_for_terminal(&group->members, thread->name);
+    buffer_append_format(&group->members, " (%d)", thread->tid);
+}
+
+/* Threads with no stack, such as a JVM's own, say least. */
+static int compare_groups(const void *first, const void *second)
+{
+    const struct group *one = first;
+    const struct group *other = second;
+    if (!one->stack.length != !other->stack.length)
+        return one->stack.length ? -1 : 1;
+    if (one->thread_count != other->thread_count)
+        return one->thread_count > other->thread_count ? -1 : 1;
+    return (one->order > other->order) - (one->order < other->order);
+}
+
+void groups_write_lines(struct text lines, struct output *output)
+{
+    AUTO_BUFFER line = {0};
+    while (lines.length > 0) {
+        buffer_append_string(&line, "    ");
+        escape_for_terminal(&line, text_split(&lines, '\n'));
+        buffer_append_byte(&line, '\n');
+        output_drain(output, &line);
+    }
+}
+
+void groups_write(struct groups *groups, struct output *output)
+{
+    if (groups->count > 0)
+        qsort(groups->items, groups->count, sizeof(struct group), compare_groups);
+    AUTO_BUFFER state = {0};
+    for (size_t i = 0; i < groups->count; i++) {
+        struct group *group = &groups->items[i];
+        state.length = 0;
+        escape_for_terminal(&state, buffer_text(&group->state));
+        output_format(output, "%s%zu thread%s, %s: %s\n", i ? "\n" : "", group->thread_count,
+                      group->thread_count == 1 ? "" : "s", buffer_text(&state).data,
+                      buffer_text(&group->members).data);
+        groups_write_lines(buffer_text(&group->stack), output);
+    }
+}
+
+void groups_release(struct groups *groups)
+{
+    for (size_t i = 0; i < groups->count; i++) {
+        buffer_release(&groups->items[i].members);
+        buffer_release(&groups->items[i].state);
+        buffer_release(&groups->items[i].stack);
+    }
+    free(groups->items);
+    map_release(&groups->by_hash);
+}
+
+struct error *inspect_threads(const struct target *target, struct output *output)
+{
+    struct groups groups = {0};
+    AUTO_BUFFER deadlocks = {0};
+    struct error *error = target->is_jvm ? groups_add_java(&groups, target, &deadlocks)
+                                         : groups_add_native(&groups, target);
+    if (!error)
+        groups_write(&groups, output);
+    if (!error && deadlocks.length > 0) {
+        output_string(output, "\nDeadlock:\n");
+        groups_write_lines(buffer_text(&deadlocks), output);
+    }
+    groups_release(&groups);
+    return error;
+}

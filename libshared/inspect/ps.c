@@ -1,0 +1,30 @@
+#include <pwd.h>
+#include <stdlib.h>
+
+#include "base/escape.h"
+#include "base/memory.h"
+#include "inspect/actions.h"
+
+static void append_process(struct buffer *line, const struct target *target)
+{
+    const struct passwd *user = getpwuid(target->uid);
+    AUTO_FREE char *owner =
+        user ? memory_format("%s", user->pw_name) : memory_format("%u", target->uid);
+    AUTO_FREE char *name = target_name(target);
+    buffer_append_format(line, "%7d  %-10s %-6s  ", target->pid, owner,
+                         target->is_jvm ? "java" : "native");
+    escape_for_terminal(line, text_of(name));
+    buffer_append_byte(line, '\n');
+}
+
+struct error *inspect_ps(const struct target *target, struct output *output)
+{
+    AUTO_FREE struct target *all = NULL;
+    size_t count = target ? 1 : target_list(&all);
+    AUTO_BUFFER text = {0};
+    buffer_append_format(&text, "%7s  %-10s %-6s  %s\n", "PID", "USER", "KIND", "NAME");
+    for (size_t i = 0; i < count; i++)
+        append_process(&text, target ? target : &all[i]);
+    output_drain(output, &text);
+    return NULL;
+}
