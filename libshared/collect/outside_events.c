@@ -170,9 +170,6 @@ struct error *outside_events_open(struct outside_events *events,
         return explain_refusal(failure);
     }
     fit_to_rings(events);
-    if (events->attributes.exclude_kernel && !settings->user_time_only)
-        message_note("kernel time is counted as [kernel], but its stacks need root, CAP_PERFMON or "
-                     "perf_event_paranoid=1");
     return NULL;
 }
 

@@ -68,6 +68,22 @@ static void a_map_keeps_every_key_including_zero(void **state)
     assert_null(map_find(&map, 1));
 }
 
+static void a_map_loses_only_the_keys_that_are_removed(void **state)
+{
+    (void)state;
+    AUTO_MAP map = {0};
+    map_remove(&map, 1);
+    for (uint64_t i = 0; i < MANY; i++)
+        *map_insert(&map, i) = i + 1;
+    for (uint64_t i = 0; i < MANY; i += 2)
+        map_remove(&map, i);
+    assert_int_equal(map.count, MANY / 2);
+    for (uint64_t i = 0; i < MANY; i++) {
+        assert_int_equal(map_find(&map, i) != NULL, i % 2);
+        assert_int_equal(*map_insert(&map, i), i % 2 ? i + 1 : 0);
+    }
+}
+
 static void equal_strings_share_a_dense_id(void **state)
 {
     (void)state;
@@ -107,6 +123,7 @@ int main(void)
         cmocka_unit_test(a_buffer_formats_text_of_any_length),
         cmocka_unit_test(a_cursor_stays_failed_where_it_first_ran_out),
         cmocka_unit_test(a_map_keeps_every_key_including_zero),
+        cmocka_unit_test(a_map_loses_only_the_keys_that_are_removed),
         cmocka_unit_test(equal_strings_share_a_dense_id),
         cmocka_unit_test(equal_records_share_a_dense_id),
     };
