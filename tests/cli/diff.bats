@@ -65,6 +65,15 @@ perf_text() {
     assert_equal "$(blamed times1 times3 | xargs)" 'scan self 220 660 parse total 420 1260'
 }
 
+@test "a caller fails the gate for tripling its use of a function that hardly grew overall" {
+    profile base 'main;parse;copy 3000' 'main;write;copy 90000' 'main;wait 50000'
+    profile new 'main;parse;copy 9000' 'main;write;copy 90000' 'main;wait 50000'
+    run -1 prof-diff --fail-above 10% base new
+    assert_line 'Regression: parse grew by more than 10%.'
+    profile evenly 'main;parse;copy 3200' 'main;write;copy 96000' 'main;wait 50000'
+    assert_equal "$(blamed --fail-above 10% base evenly)" 'copy self 93000 99200'
+}
+
 @test "the caller that holds the growth of several rows is named" {
     profile base 'main;parse;a 500' 'main;parse;b 500' 'main;write 3000'
     profile new 'main;parse;a 1500' 'main;parse;b 1400' 'main;write 3000'

@@ -107,8 +107,9 @@ static void describe_thinness(const struct comparison *comparison, struct buffer
     if (thin_count == 0)
         return;
     qsort(thin, thin_count, sizeof(*thin), clearest_first);
-    buffer_append_format(out, "Too thin to see %g%% in %zu of %zu functions over 1%%: %s", limit,
-                         thin_count, large_count, thin_count > 1 ? "typically " : "");
+    buffer_append_format(out, "Too thin to see %g%% in %zu of %zu function%s over 1%%: %s", limit,
+                         thin_count, large_count, large_count > 1 ? "s" : "",
+                         thin_count > 1 ? "typically " : "");
     describe_need(comparison, &thin[thin_count / 2], out);
 }
 

@@ -122,11 +122,15 @@ static void measure_metric(struct comparison *comparison)
     metric_table_release(&table);
 }
 
+bool comparison_exceeds_limit(const struct comparison *comparison, const struct change *change)
+{
+    return change_percent(change) > comparison->options.limit_percent + PERCENT_TOLERANCE;
+}
+
 static void judge(struct comparison *comparison, struct change *change)
 {
     change->fails = comparison->options.has_gate && change->is_large && !change->is_inlining &&
-                    change->estimate.is_significant &&
-                    change_percent(change) > comparison->options.limit_percent + PERCENT_TOLERANCE;
+                    change->estimate.is_significant && comparison_exceeds_limit(comparison, change);
     comparison->fails |= change->fails;
 }
 

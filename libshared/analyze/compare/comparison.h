@@ -42,6 +42,8 @@ void comparison_build(const struct runs *runs, const struct view *view,
                       const struct comparison_options *options, struct comparison *comparison);
 void comparison_release(struct comparison *comparison);
 
+bool comparison_exceeds_limit(const struct comparison *comparison, const struct change *change);
+
 static inline double change_difference(const struct change *change)
 {
     return change->estimate.after - change->estimate.before;
