@@ -21,6 +21,10 @@
 #define LONGEST_HOLD 8
 /* Kernel time that no system call claims within this many ticks is page faults and the like. */
 #define TICKS_OF_PATIENCE 8
+/* How far a perf event's signal may be from its sample, and still stand for just that one. */
+#define TOLERATED_INTERVALS 2
+#define PROMPT_STEPS 3
+#define INSTALMENTS 16
 
 /* The `itimer` clock, which one handler at a time may use. */
 static struct thread_clock process_clock;
@@ -274,6 +278,18 @@ static uint32_t signals_per_period(void)
 }
 
 /*
+ * A virtual machine that is paused charges the pause to whichever thread was running. That is no
+ * cost of the stack where it fell, so arrears are paid off a little with each later sample.
+ */
+static int64_t payable_time(const struct thread_clock *clock, int64_t now)
+{
+    int64_t in_good_time =
+        clock->ledger.due +
+        PROMPT_STEPS * (clock->perf.is_open ? clock->ledger.interval : timer_step());
+    return now > in_good_time ? in_good_time + (now - in_good_time) / INSTALMENTS : now;
+}
+
+/*
  * Without the right to sample the kernel, a perf event drops the ticks that fall there. The timer
  * sees them as arrears in the ledger, and pays when it finds the thread in a system call.
  */
@@ -287,8 +303,10 @@ static uint32_t count_beside_perf(struct thread_clock *clock, enum clock_signal 
     if (agent.settings.user_time_only)
         return 0;
     int64_t patience = TICKS_OF_PATIENCE * timer_step();
-    return is_at_system_call || now - clock->ledger.due > patience
-               ? ledger_take(&clock->ledger, now)
+    if (is_at_system_call)
+        return ledger_take(&clock->ledger, now);
+    return now - clock->ledger.due > patience
+               ? ledger_take(&clock->ledger, payable_time(clock, now))
                : 0;
 }
 
@@ -318,21 +336,28 @@ uint32_t clock_count(struct thread_clock *clock, enum clock_signal signal, bool 
     now = ledger_time(clock, now);
     if (now < clock->quiet_until && !agent.settings.user_time_only)
         return 0;
+
+    /* The signals of one long system call do come as one. */
+    bool may_be_lumped =
+        clock == &process_clock || clock->awaits_first_tick ||
+        (clock->perf.ring ? perf_clock_count_stacks(&clock->perf) > 1 : is_at_system_call);
+    int64_t payable = may_be_lumped ? now : payable_time(clock, now);
     if (!clock->perf.is_open)
-        return count_ticks(clock, now);
+        return count_ticks(clock, payable);
     if (agent.settings.clock == WIRE_CLOCK_PERF_USER)
         return count_beside_perf(clock, signal, is_at_system_call, now);
-    return ledger_take_near(&clock->ledger, now, 2 * clock->ledger.interval);
+    return ledger_take_near(&clock->ledger, payable, TOLERATED_INTERVALS * clock->ledger.interval);
 }
 
 static int64_t next_period(struct thread_clock *clock, int64_t now)
 {
     int64_t interval = clock->ledger.interval;
     int64_t signals = signals_per_period();
-    if (agent.settings.clock == WIRE_CLOCK_PERF)
+    bool is_in_arrears = now - clock->ledger.due > TOLERATED_INTERVALS * interval;
+    if (agent.settings.clock == WIRE_CLOCK_PERF && !is_in_arrears)
         return (clock->ledger.due + (signals - 1) * interval - now) / signals;
 
-    /* Arrears are the timer's to pay, so these periods only cancel one another. */
+    /* Arrears are paid in other ways, so these periods only cancel one another. */
     int64_t period = clock->mirrored_period;
     clock->mirrored_period = 0;
     if (!period) {

@@ -27,21 +27,13 @@ assert_succeeds_undisturbed() {
     ! grep 'not true' expected
 }
 
-# start_spinning PROF_RECORD_OPTION...: sets `recorder`, and leaves the command's id in target.pid.
+# start_spinning PROF_RECORD_OPTION...: sets `recorder` and `target`.
 start_spinning() {
     # shellcheck disable=SC2016 # the inner shell expands them
     env --default-signal prof-record "$@" -- sh -c 'echo $$ >target.pid; exec "$0" 600' "$WORKLOADS/inlined" 3>&- &
     recorder=$!
     wait_until test -s target.pid
-}
-
-# has_used HUNDREDTHS: of a second of CPU time, for the command.
-has_used() {
-    (($(cpu_hundredths) >= $1))
-}
-
-cpu_hundredths() {
-    awk '{ print $14 + $15 }' "/proc/$(<target.pid)/stat"
+    target=$(<target.pid)
 }
 
 assert_recorder_exits() {
@@ -127,10 +119,10 @@ assert_recorder_exits() {
 
 @test "kill -9 of the target loses no sample" {
     start_spinning -F 1000 -o out.jfr
-    wait_until has_used 50
+    wait_until has_used "$target" 50
     local used
-    used=$(cpu_hundredths)
-    kill -KILL "$(<target.pid)"
+    used=$(cpu_hundredths "$target")
+    kill -KILL "$target"
     assert_recorder_exits 137
     has_samples out.jfr $((used * 10 - 10))
 }
@@ -140,7 +132,7 @@ assert_recorder_exits() {
     wait_until has_samples out.jfr 1000
     kill -KILL "$recorder"
     assert_recorder_exits 137
-    wait_until has_used $(($(cpu_hundredths) + 30))
+    wait_until has_used "$target" $(($(cpu_hundredths "$target") + 30))
     has_samples out.jfr 1000
     prof-report --strict out.jfr
     jfr summary out.jfr
@@ -148,7 +140,7 @@ assert_recorder_exits() {
 
 @test "an interrupt reaches the command, and the file is finished" {
     start_spinning -o out.html
-    wait_until has_used 30
+    wait_until has_used "$target" 30
     kill -INT "$recorder"
     assert_recorder_exits 130
     has_samples out.html 25

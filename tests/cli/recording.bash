@@ -25,7 +25,7 @@ assert_percent() {
 # wait_until COMMAND...: polls for up to a minute.
 wait_until() {
     local deadline=$((SECONDS + 60))
-    until "$@"; do
+    until "$@" 2>/dev/null; do
         ((SECONDS < deadline)) || fail "gave up waiting for: $*"
         sleep 0.05
     done
@@ -34,6 +34,15 @@ wait_until() {
 # has_samples RECORDING COUNT
 has_samples() {
     [[ -f $1 ]] && (($(prof-report -q -f collapsed "$1" | samples -) >= $2))
+}
+
+cpu_hundredths() {
+    awk '{ sub(/.*\) /, ""); print $12 + $13 }' "/proc/$1/stat"
+}
+
+# has_used PID HUNDREDTHS: of a second of CPU time.
+has_used() {
+    (($(cpu_hundredths "$1") >= $2))
 }
 
 require_perf_events() {
