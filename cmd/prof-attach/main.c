@@ -64,6 +64,13 @@ static struct error *dump(const struct target *target)
     return request_samples(target, &options.report, false);
 }
 
+static struct error *dump_heap(const struct target *target)
+{
+    if (options.report.outputs.count == 0)
+        return error_create("heapdump needs -o FILE");
+    return inspect_heapdump(target, options.report.outputs.items[0]);
+}
+
 enum takes {
     TAKES_ALL_OPTIONS,
     TAKES_REPORT_OPTIONS,
@@ -94,6 +101,11 @@ static const struct action ACTIONS[] = {
     {"dump", TAKES_REPORT_OPTIONS, NEEDS_TARGET, .run = dump},
     {"status", TAKES_ONE_OUTPUT, NEEDS_TARGET, .write = request_status},
     {"metrics", TAKES_ONE_OUTPUT, NEEDS_TARGET, .write = request_metrics},
+    {"threads", TAKES_ONE_OUTPUT, NEEDS_TARGET, .write = inspect_threads},
+    {"histogram", TAKES_ONE_OUTPUT, NEEDS_TARGET, .write = inspect_histogram},
+    {"heapdump", TAKES_ONE_OUTPUT, NEEDS_TARGET, .run = dump_heap},
+    {"list", TAKES_ONE_OUTPUT, MAY_HAVE_TARGET, .write = inspect_list},
+    {"ps", TAKES_ONE_OUTPUT, HAS_NO_TARGET, .write = inspect_ps},
 };
 
 static const struct action *find_action(const struct string_list *operands)

@@ -4,7 +4,9 @@
  */
 public class Inlined {
     static long leaf(long value) {
-        return (value * 31 + 7) % 1_000_003 % (value | 1) + value / (value >>> 9 | 3);
+        value = value * value + (value >>> 7);
+        value = value * value + (value >>> 9);
+        return value * value + (value >>> 11);
     }
 
     static long loop(long value) {
