@@ -12,8 +12,9 @@
 static void describe_runs(const struct runs *runs, struct buffer *out)
 {
     if (runs->count == SIDE_COUNT)
-        buffer_append_string(out, "With one run a side, run-to-run noise is not known: the "
-                                  "intervals hold sampling error alone.\n");
+        buffer_append_string(
+            out, "With one run a side, run-to-run noise is not known: the "
+                 "intervals hold sampling error alone. A gate needs five runs a side.\n");
     else if (runs->of_side[SIDE_BASE] == 1 || runs->of_side[SIDE_NEW] == 1)
         buffer_append_string(out, "One side has a single run, which is taken to be as noisy as "
                                   "the runs of the other.\n");
