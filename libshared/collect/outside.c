@@ -166,6 +166,7 @@ static struct listing open_listed_threads(struct outside *outside, pid_t pid, en
 
 static int open_process(struct outside *outside, pid_t pid, enum reach reach)
 {
+    outside_read_rings(outside);
     struct task_process *process = outside_tasks_find_process(&outside->tasks, pid);
     if (process && process->reach >= reach)
         return 0;
@@ -198,40 +199,45 @@ static int open_single_thread(struct outside *outside, pid_t pid, pid_t tid)
     return open_thread(outside, pid, tid, REACH_THREAD);
 }
 
-/* `tid` is 0 for the whole process. */
+/* Returns 0 or an errno. */
+static int open_family(struct outside *outside, pid_t pid, pid_t tid, enum reach reach)
+{
+    outside->families = memory_reserve(outside->families, &outside->family_capacity,
+                                       outside->family_count + 1, sizeof(struct family));
+    struct family *family = &outside->families[outside->family_count++];
+    *family = (struct family){
+        .pid = pid,
+        .first_set = outside->events.set_count,
+        .tick_ns = (int64_t)outside->events.attributes.sample_period,
+        .is_one_process = true,
+        .clock_ns = process_cpu_ns(pid, false),
+    };
+    int failure = reach == REACH_THREAD ? open_single_thread(outside, pid, tid)
+                                        : open_process(outside, pid, reach);
+    family->set_count = outside->events.set_count - family->first_set;
+    if (family->set_count == 0)
+        outside->family_count--;
+    outside_read_rings(outside);
+    return failure;
+}
+
+/* For a whole process, `tid` is its pid. */
 static struct error *add(struct outside *outside, pid_t pid, pid_t tid, enum reach reach)
 {
     /* To the kernel, 0 would mean ourselves, and -1 every process of the machine. */
-    if (pid <= 0 || (reach == REACH_THREAD && tid <= 0))
-        return outside_events_explain(ESRCH, pid <= 0 ? pid : tid);
+    if (pid <= 0 || tid <= 0)
+        return outside_events_explain(ESRCH, tid);
 
     pthread_mutex_lock(&outside->lock);
     struct error *error = start(outside);
-    if (!error) {
-        size_t earlier_sets = outside->events.set_count;
-        outside->families = memory_reserve(outside->families, &outside->family_capacity,
-                                           outside->family_count + 1, sizeof(struct family));
-        outside->families[outside->family_count++] = (struct family){
-            .pid = pid,
-            .tick_ns = (int64_t)outside->events.attributes.sample_period,
-            .is_one_process = true,
-            .clock_ns = process_cpu_ns(pid, false),
-        };
-        int failure =
-            tid ? open_single_thread(outside, pid, tid) : open_process(outside, pid, reach);
-        if (failure)
-            error = outside_events_explain(failure, tid ? tid : pid);
-        if (outside->events.set_count == earlier_sets)
-            outside->family_count--;
-        outside_read_rings(outside);
-    }
+    int failure = error ? 0 : open_family(outside, pid, tid, reach);
     pthread_mutex_unlock(&outside->lock);
-    return error;
+    return failure ? outside_events_explain(failure, tid) : error;
 }
 
 struct error *outside_add_process(struct outside *outside, pid_t pid, bool follows_children)
 {
-    return add(outside, pid, 0, follows_children ? REACH_CHILDREN : REACH_PROCESS);
+    return add(outside, pid, pid, follows_children ? REACH_CHILDREN : REACH_PROCESS);
 }
 
 struct error *outside_add_thread(struct outside *outside, pid_t pid, pid_t tid)

@@ -91,21 +91,22 @@ static double tolerance_ns(const struct outside *outside, const struct family *f
     return tolerance + TOLERATED_DEVIATIONS * sqrt(cpu_ns * step_ns) / 2;
 }
 
+/* A faster clock helps only if unfinished periods can be the cause, and not a stalled machine. */
 static bool needs_refining(const struct outside *outside, const struct family *family)
 {
+    uint64_t periods = family->births;
+    if (family->sampled_for_ns > TIME_TO_EVEN_OUT_NS)
+        periods = (family->births + family->set_count) * outside->events.rings.count;
     double much_ns = SHARE_TO_REFINE * (double)family->cpu_ns;
-    double cost_of_births_ns = (double)family->births * (double)outside->settings.interval_ns;
     return (double)(family->cpu_ns - family->explained_ns) > much_ns &&
-           (cost_of_births_ns > much_ns || family->sampled_for_ns > TIME_TO_EVEN_OUT_NS);
+           (double)periods * (double)outside->settings.interval_ns > much_ns;
 }
 
 static void refine(struct outside *outside, struct family *family)
 {
     family->is_refined = true;
-    for (size_t set = 0; set < outside->events.set_count; set++) {
-        if (outside_family(outside, set) == family)
-            outside_events_refine(&outside->events, set);
-    }
+    for (size_t i = 0; i < family->set_count; i++)
+        outside_events_refine(&outside->events, family->first_set + i);
 }
 
 static void show_unsampled(struct outside *outside, struct family *family)
@@ -152,17 +153,26 @@ static void sweep(struct outside *outside)
     }
 }
 
+/* Gives an array, to be freed. */
+static struct event_counts *count_families(struct outside *outside)
+{
+    struct event_counts *counts = memory_allocate(outside->family_count + 1, sizeof(*counts));
+    for (size_t i = 0; i < outside->events.set_count; i++) {
+        const struct event_set *set = &outside->events.sets[i];
+        outside_events_count(&outside->events, i);
+        if (!outside_tasks_find(&outside->tasks, set->tid))
+            outside_events_retire(&outside->events, i);
+        counts[set->family].cpu_ns += set->counts.cpu_ns;
+        counts[set->family].lost_records += set->counts.lost_records;
+    }
+    return counts;
+}
+
 void outside_settle(struct outside *outside)
 {
     int64_t cost_ns = -clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     /* The counts come first, so that every tick in their time is in the rings. */
-    AUTO_FREE struct event_counts *counts =
-        memory_allocate(outside->family_count + 1, sizeof(*counts));
-    for (size_t set = 0; set < outside->events.set_count; set++) {
-        struct event_counts of_set = outside_events_count(&outside->events, set);
-        counts[outside->events.sets[set].family].cpu_ns += of_set.cpu_ns;
-        counts[outside->events.sets[set].family].lost_records += of_set.lost_records;
-    }
+    AUTO_FREE struct event_counts *counts = count_families(outside);
     outside_read_rings(outside);
     for (size_t i = 0; i < outside->tasks.threads.capacity; i++) {
         struct task *task = outside_tasks_at(&outside->tasks, i);

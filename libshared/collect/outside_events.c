@@ -173,22 +173,30 @@ struct error *outside_events_open(struct outside_events *events,
     return NULL;
 }
 
+static int *descriptors_of(const struct outside_events *events, size_t set)
+{
+    return events->descriptors + set * events->rings.count;
+}
+
+static void close_set(struct outside_events *events, size_t set)
+{
+    if (events->sets[set].anchor < 0)
+        return;
+    for (size_t i = 0; i < events->rings.count; i++)
+        close(descriptors_of(events, set)[i]);
+    close(events->sets[set].anchor);
+    events->sets[set].anchor = -1;
+}
+
 void outside_events_close(struct outside_events *events)
 {
-    for (size_t i = 0; i < events->set_count * events->rings.count; i++)
-        close(events->descriptors[i]);
     for (size_t set = 0; set < events->set_count; set++)
-        close(events->sets[set].anchor);
+        close_set(events, set);
     perf_rings_close(&events->rings);
     map_release(&events->set_numbers);
     free(events->descriptors);
     free(events->sets);
     *events = (struct outside_events){0};
-}
-
-static int *descriptors_of(const struct outside_events *events, size_t set)
-{
-    return events->descriptors + set * events->rings.count;
 }
 
 /* Returns the descriptor or a negated errno. */
@@ -256,7 +264,8 @@ int outside_events_add(struct outside_events *events, pid_t tid, enum reach reac
     }
     events->sets =
         memory_reserve(events->sets, &events->set_capacity, set + 1, sizeof(*events->sets));
-    events->sets[events->set_count++] = (struct event_set){family, reach, anchor, INT64_MAX};
+    events->sets[events->set_count++] = (struct event_set){
+        .family = family, .reach = reach, .tid = tid, .anchor = anchor, .refined_at_ns = INT64_MAX};
     return 0;
 }
 
@@ -281,15 +290,17 @@ struct error *outside_events_explain(int failure, pid_t pid)
 void outside_events_refine(struct outside_events *events, size_t set)
 {
     uint64_t period = events->fine_period_ns;
-    if (period >= events->attributes.sample_period)
+    if (period >= events->attributes.sample_period || events->sets[set].anchor < 0)
         return;
     events->sets[set].refined_at_ns = clock_read_ns(PERF_RINGS_CLOCK);
     for (size_t i = 0; i < events->rings.count; i++)
         ioctl(descriptors_of(events, set)[i], PERF_EVENT_IOC_PERIOD, &period);
 }
 
-struct event_counts outside_events_count(const struct outside_events *events, size_t set)
+void outside_events_count(struct outside_events *events, size_t set)
 {
+    if (events->sets[set].anchor < 0 || events->sets[set].reach == REACH_MAPPINGS)
+        return;
     struct event_counts total = {0};
     for (size_t i = 0; i < events->rings.count; i++) {
         struct event_counts counts = {0};
@@ -298,7 +309,17 @@ struct event_counts outside_events_count(const struct outside_events *events, si
             total.lost_records += counts.lost_records;
         }
     }
-    return total;
+    events->sets[set].counts = total;
+}
+
+void outside_events_retire(struct outside_events *events, size_t set)
+{
+    /* The first event was opened first, so every heir has it. */
+    struct pollfd first = {.fd = descriptors_of(events, set)[0]};
+    if (events->sets[set].anchor < 0 || poll(&first, 1, 0) != 1 || !(first.revents & POLLHUP))
+        return;
+    outside_events_count(events, set);
+    close_set(events, set);
 }
 
 size_t outside_events_set_of(struct outside_events *events, struct text record)

@@ -19,10 +19,18 @@ enum reach {
     REACH_CHILDREN,
 };
 
+/* Since the set was opened, with all that inherited it. Old kernels do not tell what was lost. */
+struct event_counts {
+    int64_t cpu_ns;
+    uint64_t lost_records;
+};
+
 struct event_set {
     size_t family; /* the caller's */
     enum reach reach;
-    int anchor;
+    pid_t tid;
+    int anchor; /* -1 once the set is closed */
+    struct event_counts counts;
     int64_t refined_at_ns; /* or INT64_MAX */
 };
 
@@ -52,12 +60,11 @@ struct error *outside_events_explain(int failure, pid_t pid);
 /* Shortens the period of a set, and of the threads that inherit it from now on. */
 void outside_events_refine(struct outside_events *events, size_t set);
 
-/* Since the set was opened, with all that inherited it. Old kernels do not tell what was lost. */
-struct event_counts {
-    int64_t cpu_ns;
-    uint64_t lost_records;
-};
-struct event_counts outside_events_count(const struct outside_events *events, size_t set);
+/* Updates the set's `counts`. */
+void outside_events_count(struct outside_events *events, size_t set);
+
+/* Closes the set if its thread and all its heirs have ended. Its counts stay. */
+void outside_events_retire(struct outside_events *events, size_t set);
 
 /* The set that wrote a record, or SIZE_MAX. */
 size_t outside_events_set_of(struct outside_events *events, struct text record);

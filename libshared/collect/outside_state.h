@@ -8,6 +8,8 @@
 struct family {
     pid_t pid;
     char command[TASK_NAME_SIZE];
+    size_t first_set;
+    size_t set_count;
     struct event_counts counts; /* as last read */
     uint64_t reported_losses;   /* by the rings, for kernels that keep no count */
     int64_t tick_ns;            /* of the latest tick */
