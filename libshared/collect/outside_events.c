@@ -17,7 +17,7 @@
  */
 #define PERIOD_PER_INTERVAL 0.82200177
 /* Where threads are too short for the period, the clock ticks as if for this interval. */
-#define FINE_INTERVAL_NS (500 * NS_PER_MICROSECOND)
+#define FINE_INTERVAL_NS NS_PER_MILLISECOND
 
 /* A record's size has 16 bits. The kernel trims the copy to make room for the other fields. */
 #define LARGEST_COPY 65528

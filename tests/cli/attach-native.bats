@@ -197,7 +197,7 @@ thread_named() {
 @test "threads much shorter than the interval are sampled, and the rest of their time is marked" {
     serve "$SERVICE" 100 threads 3000
     RATE=200 record 1200 -p "$target"
-    assert_percent out.txt ';heavy' 45 90
+    assert_percent out.txt ';heavy' 35 90
     assert_share ';light' '' 25
     assert_share ';heavy|\[unsampled\]' '' 75
 }
