@@ -337,3 +337,22 @@ int64_t outside_events_tick_ns(const struct outside_events *events, size_t set, 
     bool is_refined = !is_inherited && (int64_t)tick->time > events->sets[set].refined_at_ns;
     return is_refined ? events->fine_period_ns : (int64_t)tick->period;
 }
+
+int64_t outside_events_stall_ns(struct outside_events *events, struct text record,
+                                const struct perf_sample *tick, int64_t lost_at_ns)
+{
+    if (tick->counters.length == 0 || events->attributes.exclude_kernel)
+        return 0;
+    struct recent_tick now = {
+        .clock_id = perf_word(record, STREAM_ID_WORD),
+        .counted_ns = (int64_t)perf_word(tick->counters, 0),
+        .time_ns = (int64_t)tick->time,
+    };
+    struct recent_tick *slot = &events->recent_ticks[now.clock_id % RECENT_TICK_COUNT];
+    struct recent_tick last = *slot;
+    *slot = now;
+    if (last.clock_id != now.clock_id || last.time_ns <= lost_at_ns)
+        return 0;
+    int64_t late_ns = now.counted_ns - last.counted_ns - (int64_t)tick->period;
+    return late_ns > (int64_t)tick->period ? late_ns : 0;
+}

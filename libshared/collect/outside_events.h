@@ -34,6 +34,14 @@ struct event_set {
     int64_t refined_at_ns; /* or INT64_MAX */
 };
 
+#define RECENT_TICK_COUNT 1024
+
+struct recent_tick {
+    uint64_t clock_id;
+    int64_t counted_ns;
+    int64_t time_ns;
+};
+
 struct outside_events {
     struct perf_rings rings;
     struct perf_event_attr attributes;
@@ -46,6 +54,7 @@ struct outside_events {
     int *descriptors; /* set after set */
     size_t descriptor_capacity;
     struct map set_numbers; /* by event id */
+    struct recent_tick recent_ticks[RECENT_TICK_COUNT];
 };
 
 /* Finds what this kernel and user allow, and opens the rings. Zero `events` first. */
@@ -72,3 +81,10 @@ size_t outside_events_set_of(struct outside_events *events, struct text record);
 /* The CPU time that one tick of a set's clock stands for. */
 int64_t outside_events_tick_ns(const struct outside_events *events, size_t set, struct text record,
                                const struct perf_sample *tick);
+
+/*
+ * The time that a tick's clock counted while it could not tick, because the machine stood still.
+ * Gives 0 where that is not known. `lost_at_ns` is when records were last lost.
+ */
+int64_t outside_events_stall_ns(struct outside_events *events, struct text record,
+                                const struct perf_sample *tick, int64_t lost_at_ns);

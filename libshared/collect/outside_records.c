@@ -109,6 +109,8 @@ static void take_tick(struct outside *outside, size_t set, struct text record)
         return;
     struct family *family = outside_family(outside, set);
     family->tick_ns = outside_events_tick_ns(&outside->events, set, record, &tick);
+    family->counted_ns -=
+        outside_events_stall_ns(&outside->events, record, &tick, outside->lost_at_ns);
 
     struct task *task =
         is_unwanted_child(outside, set, tick.pid)
