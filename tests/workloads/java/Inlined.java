@@ -1,8 +1,12 @@
+import java.util.concurrent.locks.LockSupport;
+
 /**
  * Truth: nearly all the work is in leaf, which the JIT inlines into a loop with no safepoint. Prints
  * "warm" once that has had time to happen.
  */
 public class Inlined {
+    static volatile long rounds;
+
     static long leaf(long value) {
         value = value * value + (value >>> 7);
         value = value * value + (value >>> 9);
@@ -16,13 +20,19 @@ public class Inlined {
         return value;
     }
 
+    /** On another thread, since a branch that is taken for the first time makes the JIT start again. */
+    static void announceWarmth() {
+        while (rounds < 60_000) {
+            LockSupport.parkNanos(10_000_000);
+        }
+        System.out.println("warm");
+    }
+
     public static void main(String[] arguments) throws Exception {
-        int[] rounds = {0};
+        new Thread(Inlined::announceWarmth).start();
         Workload.run(arguments, () -> {
             Workload.sink = loop(Workload.sink + 1);
-            if (++rounds[0] == 15_000) {
-                System.out.println("warm");
-            }
+            rounds++;
         });
     }
 }
