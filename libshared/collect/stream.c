@@ -96,8 +96,9 @@ static struct symbol_module *open_module(const struct stream *stream, struct dec
                                          uint64_t address, const struct text *strings)
 {
     struct text path = process_plain_path(strings[0]);
-    return symbolizer_module(decoding->symbolizer, path, strings[1],
-                             process_open_mapped(&stream->process, path, address));
+    return symbolizer_untrusted_module(decoding->symbolizer, path, strings[1],
+                                       process_open_mapped(&stream->process, path, address),
+                                       process_create_file_source(&stream->process));
 }
 
 static void decode_definition(struct stream *stream, struct decoding *decoding, struct lane *lane,

@@ -98,7 +98,7 @@ static struct error *fetch_dump(const struct target *target, struct output *outp
     if (error)
         return error;
     error = ask_for_dump(target, dump.path);
-    int file = error ? -1 : root_read_found(&root, root_find(&root, dump.path));
+    int file = error ? -1 : root_read(&root, dump.path);
     if (!error && file < 0)
         error = error_from_errno(errno, "cannot open %s of JVM %d", dump.path, target->pid);
     root_remove(&root, &dump);

@@ -29,6 +29,8 @@ struct search {
     struct text build_id;
     /* Set while following a debug link of a binary that has no build-id. */
     const GElf_Word *checksum;
+    /* Set while the paths are of the binary's choosing. */
+    const struct file_source *source;
     struct module_files found;
 };
 
@@ -112,14 +114,21 @@ static bool offer(struct search *search, struct elf_file *file)
         found->code = file;
     if (is_right && !found->symbols && elf_file_has_section(file, ".symtab"))
         found->symbols = file;
-    if (is_right && !found->dwarf && elf_file_has_section(file, ".debug_info"))
+    if (is_right && !found->dwarf && elf_file_has_section(file, ".debug_info")) {
         found->dwarf = file;
+        found->dwarf_source = search->source;
+    }
 
     if (file != found->code && file != found->symbols && file != found->dwarf)
         elf_file_close(file);
     else if (search->build_id.length == 0)
         search->build_id = file->build_id;
     return is_right;
+}
+
+static struct elf_file *open_from(const struct file_source *source, const char *path)
+{
+    return source ? elf_file_adopt(source->open(source, path), path) : elf_file_open(path);
 }
 
 static __attribute__((format(printf, 2, 3))) void try_path(struct search *search,
@@ -131,7 +140,7 @@ static __attribute__((format(printf, 2, 3))) void try_path(struct search *search
     va_start(arguments, format);
     AUTO_FREE char *path = memory_vformat(format, arguments);
     va_end(arguments);
-    offer(search, elf_file_open(path));
+    offer(search, open_from(search->source, path));
 }
 
 static void list_folder(struct locator *locator)
@@ -206,13 +215,14 @@ static void try_given_names(struct search *search, const char *path)
             try_path(search, "%s", locator->file);
     }
     if (locator->folder) {
-        try_path(search, "%s/%s", locator->folder, path);
+        if (!strstr(path, "/../"))
+            try_path(search, "%s/%s", locator->folder, path);
         try_path(search, "%s/%s", locator->folder, name);
         try_path(search, "%s/%s.debug", locator->folder, name);
     }
 }
 
-static void try_debug_link(struct search *search)
+static void try_debug_link(struct search *search, const struct file_source *source)
 {
     struct elf_file *code = search->found.code;
     GElf_Word checksum;
@@ -225,9 +235,11 @@ static void try_debug_link(struct search *search)
         try_path(search, "%s", search->locator->file);
     if (search->locator->folder)
         try_path(search, "%s/%s", search->locator->folder, name);
+    search->source = source;
     try_path(search, "%.*s%s", length, code->path, name);
     try_path(search, "%.*s.debug/%s", length, code->path, name);
     try_path(search, SYSTEM_DEBUG_FOLDER "/%.*s%s", length, code->path, name);
+    search->source = NULL;
     search->checksum = NULL;
 }
 
@@ -235,7 +247,9 @@ struct module_files locator_find(struct locator *locator, const struct wanted_bi
 {
     struct search search = {.locator = locator, .build_id = wanted->build_id};
     struct module_files *found = &search.found;
+    search.source = wanted->source;
     bool is_right = offer(&search, elf_file_adopt(wanted->descriptor, wanted->path));
+    search.source = NULL;
     try_given_names(&search, wanted->path);
 
     if (!found->code && !wanted->is_foreign && wanted->descriptor < 0) {
@@ -245,7 +259,7 @@ struct module_files locator_find(struct locator *locator, const struct wanted_bi
             is_right = offer(&search, elf_file_open(wanted->path));
     }
     try_build_id(&search);
-    try_debug_link(&search);
+    try_debug_link(&search, wanted->source);
     found->saw_other_build = !is_right;
     return *found;
 }
@@ -261,19 +275,21 @@ void module_files_release(struct module_files *files)
 }
 
 /* A supplement may hold strings alone, so it is not sought by role as the other files are. */
-static struct elf_file *open_supplement(const char *folder, int length, const char *name,
-                                        struct text build_id)
+static struct elf_file *open_supplement(const struct file_source *source, const char *folder,
+                                        int length, const char *name, struct text build_id)
 {
     AUTO_FREE char *path = memory_format("%.*s%s", length, folder, name);
-    struct elf_file *file = elf_file_open(path);
+    struct elf_file *file = open_from(source, path);
     if (file && text_same(file->build_id, build_id))
         return file;
     elf_file_close(file);
     return NULL;
 }
 
-struct elf_file *locator_find_supplement(struct locator *locator, struct elf_file *dwarf)
+struct elf_file *locator_find_supplement(struct locator *locator, const struct module_files *files)
 {
+    struct elf_file *dwarf = files->dwarf;
+    const struct file_source *source = files->dwarf_source;
     struct elf_section section;
     Elf_Data *link = NULL;
     if (elf_file_find_section(dwarf, ".gnu_debugaltlink", &section))
@@ -286,12 +302,12 @@ struct elf_file *locator_find_supplement(struct locator *locator, struct elf_fil
         return NULL;
 
     /* A relative name starts from the file itself, not from its link under .build-id. */
-    AUTO_FREE char *real_path = realpath(dwarf->path, NULL);
+    AUTO_FREE char *real_path = source ? NULL : realpath(dwarf->path, NULL);
     const char *own_path = real_path ?: dwarf->path;
     int own_length = folder_length(own_path);
     struct elf_file *file =
-        open_supplement(own_path, name[0] == '/' ? 0 : own_length, name, build_id)
-            ?: open_supplement(own_path, own_length, base_name(name), build_id);
+        open_supplement(source, own_path, name[0] == '/' ? 0 : own_length, name, build_id)
+            ?: open_supplement(source, own_path, own_length, base_name(name), build_id);
     if (file)
         return file;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/elf_file.h"
+#include "symbols/file_source.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
@@ -13,9 +14,10 @@ void locator_destroy(struct locator *locator);
 
 struct wanted_binary {
     const char *path;
-    struct text build_id; /* raw bytes, or empty */
-    int descriptor;       /* of the binary itself, which is taken over; or -1 */
-    bool is_foreign;      /* this machine's file at `path` is another one */
+    struct text build_id;       /* raw bytes, or empty */
+    int descriptor;             /* of the binary itself, which is taken over; or -1 */
+    bool is_foreign;            /* this machine's file at `path` is another one */
+    struct file_source *source; /* for the debug files that the binary names; or NULL */
 };
 
 /* One file may fill several roles, and any may be NULL. */
@@ -23,14 +25,15 @@ struct module_files {
     struct elf_file *code;
     struct elf_file *symbols; /* has .symtab */
     struct elf_file *dwarf;
-    bool saw_other_build; /* the file at the path has another build-id */
+    const struct file_source *dwarf_source; /* NULL if `dwarf` is a file of ours */
+    bool saw_other_build;                   /* the file at the path has another build-id */
 };
 
 struct module_files locator_find(struct locator *locator, const struct wanted_binary *wanted);
 void module_files_release(struct module_files *files);
 
-/* The file of DWARF that dwz has moved out of `dwarf`, or NULL. */
-struct elf_file *locator_find_supplement(struct locator *locator, struct elf_file *dwarf);
+/* The file of DWARF that dwz has moved out of `files->dwarf`, or NULL. */
+struct elf_file *locator_find_supplement(struct locator *locator, const struct module_files *files);
 
 /* These return a descriptor or -1. */
 int locator_open_jit_map(const struct locator *locator, uint32_t pid);

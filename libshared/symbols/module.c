@@ -15,6 +15,8 @@ void module_release(struct symbol_module *module)
 {
     if (!module->files_are_found && module->wanted.descriptor >= 0)
         close(module->wanted.descriptor);
+    if (module->wanted.source)
+        module->wanted.source->destroy(module->wanted.source);
     call_frames_release(&module->call_frames);
     debug_info_destroy(module->debug_info);
     symbol_table_release(&module->symbols);
@@ -55,7 +57,7 @@ static void load_names(struct symbol_module *module)
 
     if (!files->dwarf)
         return;
-    struct elf_file *supplement = locator_find_supplement(module->context->locator, files->dwarf);
+    struct elf_file *supplement = locator_find_supplement(module->context->locator, files);
     module->debug_info = debug_info_create(module->context->profile, files->dwarf, supplement);
     elf_file_close(supplement);
 }

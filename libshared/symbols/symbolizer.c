@@ -94,6 +94,8 @@ static struct symbol_module *find_module(struct symbolizer *symbolizer, struct t
             module->wanted.descriptor = wanted.descriptor;
         else if (wanted.descriptor >= 0)
             close(wanted.descriptor);
+        if (wanted.source)
+            wanted.source->destroy(wanted.source);
         return module;
     }
 
@@ -119,13 +121,15 @@ struct symbol_module *symbolizer_module(struct symbolizer *symbolizer, struct te
     return find_module(symbolizer, path, wanted);
 }
 
-struct symbol_module *symbolizer_opened_module(struct symbolizer *symbolizer, struct text path,
-                                               struct text build_id, int descriptor)
+struct symbol_module *symbolizer_untrusted_module(struct symbolizer *symbolizer, struct text path,
+                                                  struct text build_id, int descriptor,
+                                                  struct file_source *source)
 {
     struct wanted_binary wanted = {
         .build_id = build_id.length > 0 ? build_id : text_of(""),
         .descriptor = descriptor,
         .is_foreign = descriptor < 0 && !text_equals(path, "[vdso]"),
+        .source = source,
     };
     return find_module(symbolizer, path, wanted);
 }

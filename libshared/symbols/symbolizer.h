@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "model/profile.h"
+#include "symbols/file_source.h"
 #include "unwind/unwind.h"
 
 /* Deeper inlining keeps its outermost and innermost frames. */
@@ -25,10 +26,13 @@ void symbolizer_destroy(struct symbolizer *symbolizer);
 struct symbol_module *symbolizer_module(struct symbolizer *symbolizer, struct text path,
                                         struct text build_id, int descriptor);
 
-/* The same for a path that is not to be trusted: with -1, our own file of that name is not opened.
+/*
+ * The same for a binary of a process that is not trusted. No file is opened by its path, and the
+ * debug files that it names come from `source`, which is taken over.
  */
-struct symbol_module *symbolizer_opened_module(struct symbolizer *symbolizer, struct text path,
-                                               struct text build_id, int descriptor);
+struct symbol_module *symbolizer_untrusted_module(struct symbolizer *symbolizer, struct text path,
+                                                  struct text build_id, int descriptor,
+                                                  struct file_source *source);
 
 /* A binary with no build-id that is not this machine's, so only the search path can supply it. */
 struct symbol_module *symbolizer_foreign_module(struct symbolizer *symbolizer, struct text path);

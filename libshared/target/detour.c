@@ -11,6 +11,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <linux/rseq.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -86,12 +87,28 @@ bool detour_find_tools(const struct space *space, const struct region *libc,
     return tools->mmap && tools->munmap && tools->errno_location && tools->signal_return;
 }
 
-bool detour_has_room(const struct space *space, const struct tracee *tracee)
+/* The kernel would not see that we led the thread out of such a sequence, and so not abort it. */
+static bool is_in_restartable_sequence(const struct space *space, const struct tracee *tracee)
+{
+    struct __ptrace_rseq_configuration configuration = {0};
+    uint64_t current = 0;
+    struct rseq_cs sequence;
+    ptrace(PTRACE_GET_RSEQ_CONFIGURATION, tracee->tid, sizeof(configuration), &configuration);
+    return configuration.rseq_abi_pointer &&
+           image_read(space->memory,
+                      configuration.rseq_abi_pointer + offsetof(struct rseq, rseq_cs), &current,
+                      sizeof(current)) &&
+           current && image_read(space->memory, current, &sequence, sizeof(sequence)) &&
+           tracee->registers.rip - sequence.start_ip < sequence.post_commit_offset;
+}
+
+bool detour_can_begin(const struct space *space, const struct tracee *tracee)
 {
     uint64_t sp = tracee->registers.rsp;
     const struct region *stack = space_find(space, sp);
-    return stack && (text_equals(stack->mapping.path, "[stack]") ||
-                     sp - stack->mapping.start > signal_frame_largest_size() + STACK_MARGIN);
+    return stack && !is_in_restartable_sequence(space, tracee) &&
+           (text_equals(stack->mapping.path, "[stack]") ||
+            sp - stack->mapping.start > signal_frame_largest_size() + STACK_MARGIN);
 }
 
 static bool check(struct detour *detour, bool has_worked)

@@ -17,8 +17,8 @@ struct detour_tools {
 bool detour_find_tools(const struct space *space, const struct region *libc,
                        struct detour_tools *tools);
 
-/* Whether the thread's own stack has room for one signal's frame. */
-bool detour_has_room(const struct space *space, const struct tracee *tracee);
+/* Whether the thread could take a signal here: its stack has room for the frame. */
+bool detour_can_begin(const struct space *space, const struct tracee *tracee);
 
 struct detour {
     struct tracee *tracee;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "target/borrow.h"
 #include "target/jvm.h"
 #include "target/native.h"
 #include "target/patience.h"
@@ -33,7 +34,7 @@ static bool has_agent(pid_t pid)
 
 static bool sees_same_file(const struct root *root, const char *path, int agent)
 {
-    int seen = root_read_found(root, root_find(root, path));
+    int seen = root_read(root, path);
     if (seen < 0)
         return false;
     struct stat ours;
@@ -46,21 +47,15 @@ static bool sees_same_file(const struct root *root, const char *path, int agent)
     return is_same;
 }
 
-static struct error *copy_agent(const struct target *target, const struct root *root, int agent,
-                                struct guest_file *copy)
+/* Closes `file`, and accepts -1. */
+static struct error *fill(const struct target *target, int file, int agent)
 {
-    AUTO_FREE char *name = root_invent_name(AGENT_STEM "-", ".so");
-    if (!root_choose_place(root, name, GUEST_CODE, copy))
-        return error_create("process %d cannot see the agent, and has no temporary folder that is "
-                            "writable and allows code; mount its /tmp without noexec",
-                            target->pid);
-    int file = root_create(root, copy);
     ssize_t sent = file < 0 ? -1 : 1;
     while (sent > 0)
         sent = sendfile(file, agent, NULL, INT32_MAX);
-    struct error *error = sent < 0 ? error_from_errno(errno, "cannot copy the agent to %s of %d",
-                                                      copy->path, target->pid)
-                                   : NULL;
+    struct error *error =
+        sent < 0 ? error_from_errno(errno, "cannot copy the agent to process %d", target->pid)
+                 : NULL;
     if (file >= 0)
         close(file);
     return error;
@@ -97,9 +92,50 @@ static struct error *load(const struct target *target, const char *path, const c
     return native_load(target, path, options, result);
 }
 
+/* For a container in which every folder is read-only or noexec. */
+static struct error *load_from_memory(const struct target *target, const struct root *root,
+                                      int agent, const char *options, int *result)
+{
+    int descriptor;
+    struct error *error = native_create_memory_file(target, AGENT_SONAME, &descriptor);
+    if (error)
+        return error_wrap(error,
+                          "process %d cannot see the agent, and needs a /tmp that is writable "
+                          "and not noexec, or else ptrace",
+                          target->pid);
+    AUTO_FREE char *link = memory_format("fd/%d", descriptor);
+    /* Spelt oddly, since the dynamic linker will answer to this name for good. */
+    AUTO_FREE char *path = memory_format("/proc/self/./fd/./%d", descriptor);
+    error = fill(target, root_open_found(root, procfs_open(target->pid, link, O_PATH), O_WRONLY),
+                 agent);
+    if (!error)
+        error = load(target, path, options, result);
+    return error_first(error, native_close(target, descriptor));
+}
+
+static struct error *load_copy(const struct target *target, const struct root *root, int agent,
+                               const char *options, int *result)
+{
+    AUTO_PATIENCE until_copy_is_removed = patience_begin(0);
+    AUTO_FREE char *name = root_invent_name(AGENT_STEM "-", ".so");
+    struct guest_file copy;
+    if (!root_choose_place(root, name, GUEST_CODE, &copy))
+        return load_from_memory(target, root, agent, options, result);
+    struct error *error = fill(target, root_create(root, &copy), agent);
+    if (!error)
+        error = load(target, copy.path, options, result);
+    root_remove(root, &copy);
+    return error;
+}
+
 struct error *inject_agent(const struct target *target, const char *agent_path, const char *options,
                            int *result)
 {
+    struct error *error = target_check_running(target);
+    if (!error && !target->is_jvm)
+        error = borrow_check(target);
+    if (error)
+        return error;
     if (has_agent(target->pid))
         return load(target, AGENT_SONAME, options, result);
 
@@ -107,20 +143,12 @@ struct error *inject_agent(const struct target *target, const char *agent_path, 
     int agent = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (agent < 0)
         return error_from_errno(errno, "cannot open the agent %s", agent_path);
-
-    AUTO_PATIENCE until_copy_is_removed = patience_begin(0);
     AUTO_ROOT root;
-    struct guest_file copy = {0};
     root_open(target->pid, &root);
-    struct error *error = target_check_running(target);
-    if (!error && !target->is_jvm)
-        error = native_check(target);
     /* The dynamic linker would expand a dollar sign. */
-    if (!error && (strchr(path, '$') || !sees_same_file(&root, path, agent)))
-        error = copy_agent(target, &root, agent, &copy);
+    bool is_visible = !strchr(path, '$') && sees_same_file(&root, path, agent);
+    error = is_visible ? load(target, path, options, result)
+                       : load_copy(target, &root, agent, options, result);
     close(agent);
-    if (!error)
-        error = load(target, copy.path ? copy.path : path, options, result);
-    root_remove(&root, &copy);
     return error;
 }

@@ -53,7 +53,7 @@ static void read_counters(const struct target *target, struct buffer *counters)
             memory_format("/tmp%.*s", (int)(text_end(mapping.path) - folder), folder);
         AUTO_ROOT root;
         root_open(target->pid, &root);
-        int file = root_read_found(&root, root_find(&root, path));
+        int file = root_read(&root, path);
         if (file < 0)
             return;
         ssize_t length = read(file, buffer_reserve(counters, size), size);

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -178,6 +179,24 @@ static struct error *send_quit(const struct target *target)
     return error;
 }
 
+/* A request that is there already may be another tool's. The JVM heeds only its own user's. */
+static bool is_honoured(const struct target *target, const struct guest_file *request)
+{
+    struct stat status;
+    return fstatat(request->folder, request->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISREG(status.st_mode) && status.st_uid == target->uid;
+}
+
+static struct error *explain_no_request(const struct target *target, const char *path, int number)
+{
+    if (number == EEXIST)
+        return error_create("%s of JVM %d is not a file of that JVM's user; remove it", path,
+                            target->pid);
+    return error_create("JVM %d cannot write to its /tmp (%s), where its attach socket must be; "
+                        "mount a writable one",
+                        target->pid, strerror(number));
+}
+
 static struct error *ask_for_socket(struct approach *approach)
 {
     const struct target *target = approach->target;
@@ -187,11 +206,8 @@ static struct error *ask_for_socket(struct approach *approach)
     struct guest_file request;
     root_place_in(root_find(&approach->root, "/tmp"), "/tmp", name, &request);
     int created = request.folder < 0 ? -1 : root_create(&approach->root, &request);
-    /* A file that is there already may be another tool's, which is sending its own signal. */
-    if (created < 0 && errno != EEXIST) {
-        struct error *error = error_from_errno(
-            errno, "JVM %d needs a writable /tmp for its attach socket; mount one there",
-            target->pid);
+    if (created < 0 && (errno != EEXIST || !is_honoured(target, &request))) {
+        struct error *error = explain_no_request(target, request.path, errno);
         root_forget(&request);
         return error;
     }

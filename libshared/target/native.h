@@ -1,11 +1,13 @@
-/* Loads the agent into a process that offers no way in, by borrowing a thread with ptrace. */
+/* What we have a process do for us on a borrowed thread. */
 #pragma once
 
 #include "target/target.h"
 
-/* Refuses a process that cannot load the agent, or that trying might harm. */
-struct error *native_check(const struct target *target);
-
-/* `path` is as the process is to give it to dlopen(). */
+/* Loads the agent and calls it. `path` is as the process is to give it to dlopen(). */
 struct error *native_load(const struct target *target, const char *path, const char *options,
                           int *result);
+
+/* Makes an empty file in memory. `descriptor` is the process's own. */
+struct error *native_create_memory_file(const struct target *target, const char *name,
+                                        int *descriptor);
+struct error *native_close(const struct target *target, int descriptor);

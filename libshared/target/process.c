@@ -29,7 +29,7 @@ void process_init(struct process *process, pid_t pid)
         .seen_at = time(NULL),
     };
     root_open(pid, &process->root);
-    process->program = root_read_found(&process->root, procfs_open(pid, "exe", O_PATH));
+    process->program = root_open_found(&process->root, procfs_open(pid, "exe", O_PATH), O_RDONLY);
 }
 
 void process_release(struct process *process)
@@ -72,15 +72,40 @@ int process_open_mapped(const struct process *process, struct text path, uint64_
 
     const struct root *root = &process->root;
     AUTO_FREE char *name = memory_format("%.*s", (int)path.length, path.data);
-    int by_name = root_read_found(root, root_find(root, name));
+    int by_name = root_read(root, name);
     struct stat status;
     if (by_name >= 0 && fstat(by_name, &status) == 0 && status.st_ctime < process->seen_at)
         return by_name;
 
-    int mapped = root_read_found(root, find_through_mapping(process->pid, address));
+    int mapped = root_open_found(root, find_through_mapping(process->pid, address), O_RDONLY);
     if (mapped >= 0 && by_name >= 0)
         close(by_name);
     return mapped >= 0 ? mapped : by_name;
+}
+
+struct process_files {
+    struct file_source source;
+    struct root root;
+};
+
+static int open_file(const struct file_source *source, const char *path)
+{
+    return root_read(&((const struct process_files *)source)->root, path);
+}
+
+static void destroy_files(struct file_source *source)
+{
+    root_close(&((struct process_files *)source)->root);
+    free(source);
+}
+
+struct file_source *process_create_file_source(const struct process *process)
+{
+    struct process_files *files = memory_allocate(1, sizeof(*files));
+    *files = (struct process_files){{open_file, destroy_files}, process->root};
+    if (process->root.folder >= 0)
+        files->root.folder = fcntl(process->root.folder, F_DUPFD_CLOEXEC, 0);
+    return &files->source;
 }
 
 int64_t process_cpu_ns(pid_t pid, bool user_time_only)

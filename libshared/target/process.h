@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/text.h"
+#include "symbols/file_source.h"
 #include "target/root.h"
 
 struct process {
@@ -27,6 +28,9 @@ struct text process_plain_path(struct text path);
  * The path need not be trusted: it opens nothing that the process could not.
  */
 int process_open_mapped(const struct process *process, struct text path, uint64_t address);
+
+/* Opens files as the process would, and outlives it. */
+struct file_source *process_create_file_source(const struct process *process);
 
 /* The CPU time of all its threads, or 0 once it is gone. */
 int64_t process_cpu_ns(pid_t pid, bool user_time_only);

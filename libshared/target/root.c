@@ -94,7 +94,7 @@ int root_find(const struct root *root, const char *path)
     return found;
 }
 
-int root_read_found(const struct root *root, int found)
+int root_open_found(const struct root *root, int found, int access_mode)
 {
     if (found < 0)
         return -1;
@@ -104,11 +104,16 @@ int root_read_found(const struct root *root, int found)
     errno = EINVAL;
     if (fstat(found, &status) == 0 && S_ISREG(status.st_mode) && assume_rights(root, &own)) {
         AUTO_FREE char *link = memory_format("/proc/self/fd/%d", found);
-        descriptor = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        descriptor = open(link, access_mode | O_CLOEXEC | O_NONBLOCK);
         rights_restore(&own);
     }
     close(found);
     return descriptor;
+}
+
+int root_read(const struct root *root, const char *path)
+{
+    return root_open_found(root, root_find(root, path), O_RDONLY);
 }
 
 void root_place_in(int folder, const char *folder_path, const char *name, struct guest_file *file)

@@ -20,8 +20,11 @@ void root_close(struct root *root);
 /* Gives an O_PATH descriptor, and so has no effect on a device or a pipe. */
 int root_find(const struct root *root, const char *path);
 
-/* Opens what was found for reading, if it is a regular file. Closes `found`, and accepts -1. */
-int root_read_found(const struct root *root, int found);
+/* Opens what was found, if it is a regular file. Closes `found`, and accepts -1. */
+int root_open_found(const struct root *root, int found, int access_mode);
+
+/* The two together, for reading. */
+int root_read(const struct root *root, const char *path);
 
 /* A file of ours in the process's file system. */
 struct guest_file {

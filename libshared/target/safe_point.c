@@ -6,16 +6,13 @@
 #include "target/safe_point.h"
 
 #include <linux/futex.h>
-#include <linux/rseq.h>
-#include <stddef.h>
 #include <stdlib.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
 
 #include "base/memory.h"
 #include "target/image.h"
 
-/* exit() calls its handlers from deeper than this, and so does a coroutine's start from no root. */
+/* libc starts a thread in this many frames. More are exit() or the like, calling back. */
 #define MAX_STARTING_FRAMES 2
 
 static const char *const LIBC_NAMES[] = {"libc.so", "libc-2.", "libpthread", "libdl.so",
@@ -94,21 +91,6 @@ static bool is_harmless_leaf(struct space *space, const struct region *libc,
     return false;
 }
 
-/* The kernel would not see that we led the thread out of such a sequence, and so not abort it. */
-static bool is_in_restartable_sequence(const struct space *space, const struct tracee *tracee)
-{
-    struct __ptrace_rseq_configuration configuration = {0};
-    uint64_t current = 0;
-    struct rseq_cs sequence;
-    ptrace(PTRACE_GET_RSEQ_CONFIGURATION, tracee->tid, sizeof(configuration), &configuration);
-    return configuration.rseq_abi_pointer &&
-           image_read(space->memory,
-                      configuration.rseq_abi_pointer + offsetof(struct rseq, rseq_cs), &current,
-                      sizeof(current)) &&
-           current && image_read(space->memory, current, &sequence, sizeof(sequence)) &&
-           tracee->registers.rip - sequence.start_ip < sequence.post_commit_offset;
-}
-
 /* Returns how many frames are left without those that start the thread, or 0 if it has none. */
 static size_t strip_start(const struct walk *walk)
 {
@@ -142,8 +124,7 @@ bool safe_point_reached(struct space *space, const struct region *libc, const st
 {
     struct walk walk = {0};
     space_walk(space, tracee_registers_to_unwind(tracee), &walk);
-    bool is_reached =
-        is_safe(space, libc, tracee, &walk) && !is_in_restartable_sequence(space, tracee);
+    bool is_reached = is_safe(space, libc, tracee, &walk);
     free(walk.frames);
     return is_reached;
 }

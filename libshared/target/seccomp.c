@@ -24,7 +24,7 @@ static const int NEEDED_CALLS[] = {
     SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack, SYS_socket,
     SYS_connect,      SYS_setsockopt,     SYS_sendto,       SYS_recvmsg,     SYS_getdents64,
     SYS_timer_create, SYS_timer_settime,  SYS_timer_delete, SYS_getpid,      SYS_gettid,
-    CANCELLED_CALL,
+    SYS_memfd_create, CANCELLED_CALL,
 };
 
 static bool is_fatal(uint32_t verdict)

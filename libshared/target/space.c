@@ -87,9 +87,10 @@ static void resolve(struct space *space, struct region *region)
         return;
     AUTO_BUFFER build_id = {0};
     image_read_build_id(space->memory, region->image_start, &build_id);
-    region->module = symbolizer_opened_module(
-        space->symbolizer, mapping->path, buffer_text(&build_id),
-        process_open_mapped(&space->process, mapping->path, mapping->start));
+    int file = process_open_mapped(&space->process, mapping->path, mapping->start);
+    region->module =
+        symbolizer_untrusted_module(space->symbolizer, mapping->path, buffer_text(&build_id), file,
+                                    process_create_file_source(&space->process));
     region->load_bias = symbol_module_load_bias(region->module, mapping->start, mapping->offset);
 }
 

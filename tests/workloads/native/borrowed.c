@@ -2,7 +2,7 @@
  * Programs whose first thread is hard to borrow. Each prints "ready", runs until SIGTERM, and
  * prints "unharmed" unless it noticed something.
  *
- * usage: borrowed registers|allocate|callback|CALL [gate]
+ * usage: borrowed registers|allocate|callback|confined|CALL [gate]
  *
  * A CALL is one of those in WAITS. With "gate", a second thread holds the dynamic linker's lock
  * until SIGUSR2, so that a dlopen() stays half done. SIGUSR1 prints "signal".
@@ -10,13 +10,17 @@
 
 #include <errno.h>
 #include <link.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/select.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "workload.h"
@@ -161,8 +165,24 @@ static void *run_gate(void *unused)
     return unused;
 }
 
+static void die_on_opening_a_file(void)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+    };
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps});
+}
+
 static void run(const char *mode)
 {
+    if (strcmp(mode, "confined") == 0) {
+        die_on_opening_a_file();
+        mode = "poll";
+    }
     if (strcmp(mode, "callback") == 0) {
         dl_iterate_phdr(spin_in_callback, NULL);
         return;
