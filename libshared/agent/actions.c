@@ -80,7 +80,7 @@ static void pass_on(int number, siginfo_t *info, void *context)
 
 static void on_fault(int number, siginfo_t *info, void *context)
 {
-    uintptr_t resume = info && info->si_code > 0 ? peek_resume_address(context_pc(context)) : 0;
+    uintptr_t resume = info->si_code > 0 ? peek_resume_address(context_pc(context)) : 0;
     if (resume)
         context_set_pc(context, resume);
     else

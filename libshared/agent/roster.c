@@ -23,7 +23,7 @@ struct roster_entry {
 
 static size_t count_tasks(void)
 {
-    struct stat status;
+    struct stat status = {0};
     return system_call(SYS_stat, (long)TASKS, (long)&status, 0, 0) == 0 ? status.st_nlink : 0;
 }
 

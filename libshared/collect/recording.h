@@ -69,7 +69,7 @@ void recording_begin_sampling(struct recording *recording);
 void recording_serve(struct recording *recording);
 
 /* Has `visit` called on the writing thread, once the samples so far are flushed to the output. */
-void recording_visit(struct recording *recording, void (*visit)(void *), void *argument);
+void recording_visit(struct recording *recording, void (*function)(void *), void *argument);
 
 /* Stops all sampling. `known_cpu_ns` is the processes' CPU time, if the caller knows it better. */
 void recording_stop(struct recording *recording, int64_t known_cpu_ns);

@@ -52,8 +52,9 @@ OWN_FRAME static void split(void)
 /* NUMBER is the frame's size in KiB. */
 OWN_FRAME static void large_frame(void)
 {
-    volatile char locals[number << 10];
-    memset((char *)locals, 1, sizeof(locals));
+    size_t size = (size_t)number << 10;
+    volatile char *locals = alloca(size);
+    memset((char *)locals, 1, size);
     split();
     sink += locals[0];
 }
