@@ -141,7 +141,7 @@ static void patch_all(bool is_restoring)
 
     /* A function that another library stands in front of, such as libjsig, stays that library's. */
     void *program = dlopen(NULL, RTLD_LAZY);
-struct patch patch = {.is_restoring = is_restoring};
+    struct patch patch = {.is_restoring = is_restoring};
     for (size_t hook = 0; hook < HOOKED_COUNT; hook++) {
         patch.libc[hook] = dlsym(RTLD_NEXT, HOOKED[hook]);
         if (patch.libc[hook] && patch.libc[hook] == dlsym(program, HOOKED[hook]))
@@ -151,7 +151,9 @@ struct patch patch = {.is_restoring = is_restoring};
     for (struct object object = {0}; dl_iterate_phdr(copy_object, &object);
          object.position++, object.seen = 0)
         patch_object(&patch, &object, own_handle);
-    dlclose(program); dlclose(own_handle); dlerror();
+    dlclose(program);
+    dlclose(own_handle);
+    dlerror();
 }
 
 void imports_redirect(void)

@@ -30,30 +30,17 @@ struct waiting_stack {
     stack_id stack;
 };
 
-static bool is_kernel(const struct view *view, frame_id frame)
-{
-    return profile_frame(view->profile, frame)->type == FRAME_KERNEL;
-}
-
-static int compare_frames(const void *left, const void *right, void *view)
-{
-    frame_id one = *(const frame_id *)left;
-    frame_id other = *(const frame_id *)right;
-    int order = text_compare(view_frame_name(view, one), view_frame_name(view, other));
-    return order ? order : is_kernel(view, one) - is_kernel(view, other);
-}
-
 static uint32_t *rank_frames(const struct view *view)
 {
     size_t count = view->profile->frames.count;
     AUTO_FREE frame_id *sorted = memory_allocate(count, sizeof(*sorted));
     for (size_t i = 0; i < count; i++)
         sorted[i] = i;
-    qsort_r(sorted, count, sizeof(*sorted), compare_frames, (void *)view);
+    qsort_r(sorted, count, sizeof(*sorted), view_compare_frames, (void *)view);
 
     uint32_t *ranks = memory_allocate(count, sizeof(*ranks));
     for (size_t i = 1; i < count; i++) {
-        bool is_new = compare_frames(&sorted[i - 1], &sorted[i], (void *)view) != 0;
+        bool is_new = view_compare_frames(&sorted[i - 1], &sorted[i], (void *)view) != 0;
         ranks[sorted[i]] = ranks[sorted[i - 1]] + is_new;
     }
     return ranks;

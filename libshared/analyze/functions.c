@@ -8,8 +8,7 @@
 
 size_t function_key(const struct view *view, frame_id frame)
 {
-    bool is_kernel = profile_frame(view->profile, frame)->type == FRAME_KERNEL;
-    return (size_t)view->frame_names[frame] * 2 + is_kernel;
+    return (size_t)view->frame_names[frame] * 2 + view_frame_is_kernel(view, frame);
 }
 
 void function_table_init(struct function_table *table, const struct view *view)

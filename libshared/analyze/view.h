@@ -111,6 +111,14 @@ static inline struct text view_frame_name(const struct view *view, frame_id fram
     return profile_text(view->profile, view->frame_names[frame]);
 }
 
+static inline bool view_frame_is_kernel(const struct view *view, frame_id frame)
+{
+    return profile_frame(view->profile, frame)->type == FRAME_KERNEL;
+}
+
+/* Orders frame ids by name, for qsort_r. A kernel frame follows its namesake. */
+int view_compare_frames(const void *left, const void *right, void *view);
+
 static inline double view_row_amount(const struct view_event *event, const struct view_row *row)
 {
     return event->shows_samples ? row->samples : row->weight;

@@ -52,26 +52,13 @@ static void pack_quality(const struct view *view, const struct view_event *event
     pack_text(packer, buffer_text(&doubts));
 }
 
-static bool is_kernel(const struct view *view, frame_id frame)
-{
-    return profile_frame(view->profile, frame)->type == FRAME_KERNEL;
-}
-
-static int compare_names(const void *left, const void *right, void *view)
-{
-    frame_id one = *(const frame_id *)left;
-    frame_id other = *(const frame_id *)right;
-    int order = text_compare(view_frame_name(view, one), view_frame_name(view, other));
-    return order ? order : is_kernel(view, one) - is_kernel(view, other);
-}
-
 static void pack_name_columns(const struct view *view, const frame_id *frames, size_t count,
                               struct pattern *highlight, struct packer *packer)
 {
     pack_number(packer, count);
     for (size_t i = 0; i < count; i++) {
         bool matches = highlight && pattern_matches(highlight, view_frame_name(view, frames[i]));
-        pack_number(packer, (is_kernel(view, frames[i]) ? PAGE_NAME_IS_KERNEL : 0) |
+        pack_number(packer, (view_frame_is_kernel(view, frames[i]) ? PAGE_NAME_IS_KERNEL : 0) |
                                 (matches ? PAGE_NAME_IS_HIGHLIGHTED : 0));
     }
     for (size_t i = 0; i < count; i++)
@@ -95,12 +82,12 @@ static uint32_t *pack_names(const struct view *view, const struct call_tree *tre
         if (places[frame]++ == 0)
             frames[used++] = frame;
     }
-    qsort_r(frames, used, sizeof(*frames), compare_names, (void *)view);
+    qsort_r(frames, used, sizeof(*frames), view_compare_frames, (void *)view);
 
     size_t name_count = 0;
     for (size_t i = 0; i < used; i++) {
         frame_id frame = frames[i];
-        if (i == 0 || compare_names(&frames[name_count - 1], &frame, (void *)view) != 0)
+        if (i == 0 || view_compare_frames(&frames[name_count - 1], &frame, (void *)view) != 0)
             frames[name_count++] = frame;
         places[frame] = name_count;
     }

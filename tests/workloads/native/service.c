@@ -3,6 +3,7 @@
  * has used that much CPU time. Truth: in every mode, `heavy` takes three times as long as `light`.
  */
 
+#include <alloca.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/wait.h>
