@@ -112,6 +112,8 @@ assert_unharmed() {
     make_public_folder
     local jdk options
     for jdk in $(jdk_homes); do
+        # A JDK under our home folder is closed to other users.
+        "${AS_STRANGER[@]}" test -x "$jdk/bin/java" || continue
         for options in exec noexec; do
             start_container "$options" "${AS_STRANGER[@]}" "$jdk/bin/java" -cp "$public" Stuck
             visit
