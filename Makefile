@@ -103,11 +103,15 @@ export BUILD
 check: all unit-tests workloads
 	tests/run $(TESTS)
 
-# The browser tests are left out: the command tests already run the C code that writes pages.
+# Left out are the tests that bring no more of the tools' C code into play: those of the browser,
+# and the long ones of the agent, which has no sanitizer.
+UNSANITIZED := $(addprefix tests/cli/,record-java-modes.bats record-programs.bats diff-gate.bats)
+SANITIZED := unit $(filter-out $(UNSANITIZED),$(wildcard tests/cli/*.bats))
+
 sanitize: export ASAN_OPTIONS := exitcode=99
 sanitize: export UBSAN_OPTIONS := exitcode=99:print_stacktrace=1
 sanitize:
-	$(MAKE) check TESTS='$(or $(TESTS),unit cli)' JDKS= BUILD=$(BUILD)/sanitize \
+	$(MAKE) check TESTS='$(or $(TESTS),$(SANITIZED))' JDKS= BUILD=$(BUILD)/sanitize \
 	    SANITIZERS='-fsanitize=address,undefined -fno-sanitize-recover=all'
 
 # Rewrites man/ and completions/ from the tools' option tables.

@@ -82,11 +82,12 @@ assert_whole_stacks() {
 assert_true_calls() {
     local checked wrong
     prof-report --bci -f collapsed -o calls.txt java.jfr
-    tr ';' '\n' <calls.txt | grep @ | grep -vE 'Lambda|Proxy|Generated|(Down|Up)callStub' |
-        sed 's/\.[^.]*$//' | sort -u >classes.txt
+    tr ';' '\n' <calls.txt | mawk '/@/ && !seen[$0]++' |
+        grep -vE 'Lambda|Proxy|Generated|(Down|Up)callStub' | sed 's/\.[^.]*$//' | sort -u >classes.txt
     # A class that was made at run time has no file, and javap fails for it.
-    xargs "$1/bin/javap" -c -p -cp "$WORKLOADS:.:$1/lib/tools.jar" <classes.txt >bytecode.txt 2>/dev/null || true
-    awk -f "$ROOT/tests/cli/calls.awk" bytecode.txt calls.txt | tee verdict.txt
+    xargs "$1/bin/javap" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -c -p \
+        -cp "$WORKLOADS:.:$1/lib/tools.jar" <classes.txt >bytecode.txt 2>/dev/null || true
+    mawk -f "$ROOT/tests/cli/calls.awk" bytecode.txt calls.txt | tee verdict.txt
     read -r checked wrong < <(tail -n 1 verdict.txt)
     ((checked > 100))
     # The compilers' own records of inlining are, very rarely, wrong between safepoints.
