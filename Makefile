@@ -33,7 +33,6 @@ $(BUILD)/obj/%.o: %.c
 WEB_ASSETS := $(sort $(wildcard libshared/render/web/*))
 $(call objects_of,libshared/render/assets.c): $(WEB_ASSETS)
 %/render/assets.o: COMPILE += -DWEB_ASSETS='"$(notdir $(WEB_ASSETS))"'
-%/render/assets.tidy: LINT_FLAGS += -DWEB_ASSETS='""'
 
 $(LIBRARY): $(call objects_of,$(LIBRARY_SOURCES))
 	@rm -f $@
@@ -164,13 +163,16 @@ lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 	@$(PRETTIER) --check $(WEB_FILES)
 
+# With its default of 225,000 steps for each function, the analyzer takes ten minutes.
+TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=30000
+
 # A stamp for each file lets make run clang-tidy in parallel, and only on what changed.
 lint-c: $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
 
 $(BUILD)/lint/%.tidy: %.c .clang-tidy
 	@mkdir -p $(@D)
 	@$(CC) $(SOURCE_FLAGS) $(JNI_FLAGS) -MM -MP -MT $@ -MF $@.d $<
-	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(JNI_FLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(JNI_FLAGS) $(TIDY_FLAGS)
 	@touch $@
 
 lint-shell:

@@ -206,7 +206,7 @@ static int open_into_ring(struct outside_events *events, const struct perf_event
     int descriptor = perf_open_event(attributes, tid, ring->cpu);
     if (descriptor < 0)
         return descriptor;
-    uint64_t id;
+    uint64_t id = 0;
     int failure = descriptor >= events->descriptor_limit ? EMFILE : 0;
     if (!failure && (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0 ||
                      ioctl(descriptor, PERF_EVENT_IOC_ID, &id) != 0))

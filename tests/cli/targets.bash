@@ -66,6 +66,8 @@ start_container() {
         cd /
         exec "${@:2}"' container "$@"
     target=$(pgrep -P "$target")
+    # A change of user clears the signal that --kill-child relies on.
+    started+=("$target")
 }
 
 # refused REGEX ARGUMENT...: prof-attach fails with one line that matches.
