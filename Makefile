@@ -165,6 +165,7 @@ lint-format:
 
 # With its default of 225,000 steps for each function, the analyzer takes ten minutes.
 TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=30000
+%/render/assets.tidy: TIDY_FLAGS += -DWEB_ASSETS='""'
 
 # A stamp for each file lets make run clang-tidy in parallel, and only on what changed.
 lint-c: $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))

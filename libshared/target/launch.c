@@ -28,7 +28,7 @@ struct error *launch_find_agent(char **agent)
 {
     AUTO_FREE char *path = NULL;
     struct error *error = launch_locate_agent(&path);
-    if (error)
+    if (error || !path)
         return error;
 
     /* LD_PRELOAD has no quoting, so such a path goes by our descriptor, which stays open. */

@@ -202,6 +202,7 @@ perf_text() {
     profile zero 'main;work 0'
     profile damaged 'main;work 100' 'main;cut'
     : >empty
+    # shellcheck disable=SC2094 # the first is the name of the event
     perf_text app cycles 1000 10 work >cycles
     perf_text app cache-misses 1000 10 work >misses
     perf_text app cpu-clock 1000 10 work >clock

@@ -65,6 +65,7 @@ assert_recorder_exits() {
         show prof-record -q -o out.jfr -- >actual'
     grep -q 'TRAP.*BLOCK,IGNORE' expected
     diff expected actual
+    # shellcheck disable=SC2016 # the inner shell expands them
     assert_undisturbed bash -c 'for n in 3 4 5 6 7 8 9; do readlink /proc/self/fd/$n >/dev/null; echo $?; done'
 }
 

@@ -101,7 +101,7 @@ newer_jdks() {
     for jdk in $(jdk_homes); do
         record_java "$jdk" -javaagent:agent.jar Redefined 1
         assert_whole_stacks 1
-        assert_percent java.txt ';Redefined\$Subject\.burn;Workload\.spin' 99 100 ';Workload\.spin'
+        assert_percent java.txt ';Redefined.Subject\.burn;Workload\.spin' 99 100 ';Workload\.spin'
     done
 }
 

@@ -73,6 +73,7 @@ start_container() {
 # refused REGEX ARGUMENT...: prof-attach fails with one line that matches.
 refused() {
     run -2 prof-attach "${@:2}"
+    # shellcheck disable=SC2154 # run sets it
     assert_equal "${#lines[@]}" 1
     assert_output --regexp "$1"
 }

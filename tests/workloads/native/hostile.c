@@ -39,7 +39,8 @@ static void await_shared_memory(void)
 static void put(size_t lane, const void *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++)
-        wire_ring(shared, ring_size, lane)[heads[lane]++ % ring_size] = ((const uint8_t *)bytes)[i];
+        memcpy(&wire_ring(shared, ring_size, lane)[heads[lane]++ % ring_size], (char *)bytes + i,
+               1);
 }
 
 static void publish_and_wait(void)

@@ -53,7 +53,7 @@ OWN_FRAME static void split(void)
 /* NUMBER is the frame's size in KiB. */
 OWN_FRAME static void large_frame(void)
 {
-    size_t size = (size_t)number << 10;
+    size_t size = ((size_t)number << 10) + 1;
     volatile char *locals = alloca(size);
     memset((char *)locals, 1, size);
     split();
