@@ -8,7 +8,10 @@
 #define TRAP_PERF 6
 #endif
 
-#define INVITATION_TAG (WIRE_SIGNAL_TAG + 1)
+/* An invitation's value is this tag, below the microseconds of CPU time that the thread had used.
+ */
+#define INVITATION_TAG 0x7072
+#define INVITATION_TAG_BITS 16
 
 /* The kernel's ids for the caller's user time. */
 #define THREAD_USER_TIME (-3)
@@ -163,23 +166,34 @@ void clock_resume_if_recording(struct thread_clock *clock)
     agent_exit();
 }
 
-int clock_invite(int tid)
+/* The kernel's encoding: the thread's id above three bits that give the kind of time. */
+static clockid_t clock_id_of(int tid)
 {
-    /* The kernel's encoding of a thread's CPU clock. */
     enum {
-        THREAD_CPU_TIME = 6,
+        USER_TIME = 5,
+        CPU_TIME = 6,
         KIND_BITS = 3
     };
+    return (int)(~(unsigned)tid << KIND_BITS |
+                 (agent.settings.user_time_only ? USER_TIME : CPU_TIME));
+}
+
+int64_t clock_time_of_invitation(const siginfo_t *info)
+{
+    return (int64_t)((uintptr_t)info->si_value.sival_ptr >> INVITATION_TAG_BITS) * 1000;
+}
+
+int clock_invite(int tid)
+{
+    uint64_t used_us = (uint64_t)system_time_ns(clock_id_of(tid)) / 1000;
     struct sigevent event = {
-        .sigev_value.sival_ptr = (void *)INVITATION_TAG,
+        .sigev_value.sival_ptr = (void *)(used_us << INVITATION_TAG_BITS | INVITATION_TAG),
         .sigev_signo = SAMPLE_SIGNAL,
         .sigev_notify = SIGEV_THREAD_ID,
         ._sigev_un._tid = tid,
     };
     int timer = 0;
-    long failure =
-        system_call(SYS_timer_create, (int)(~(unsigned)tid << KIND_BITS | THREAD_CPU_TIME),
-                    (long)&event, (long)&timer, 0);
+    long failure = system_call(SYS_timer_create, clock_id_of(tid), (long)&event, (long)&timer, 0);
     if (failure)
         return (int)failure;
     system_call(SYS_timer_settime, timer, 0, (long)&(struct itimerspec){.it_value.tv_nsec = 1}, 0);
@@ -257,7 +271,7 @@ enum clock_signal clock_identify(const siginfo_t *info)
         return CLOCK_SIGNAL_PERF;
     if (info->si_code == SI_TIMER && info->si_value.sival_ptr == (void *)WIRE_SIGNAL_TAG)
         return CLOCK_SIGNAL_TIMER;
-    if (info->si_code == SI_TIMER && info->si_value.sival_ptr == (void *)INVITATION_TAG)
+    if (info->si_code == SI_TIMER && (uint16_t)info->si_value.sival_int == INVITATION_TAG)
         return CLOCK_SIGNAL_INVITATION;
     return CLOCK_SIGNAL_FOREIGN;
 }

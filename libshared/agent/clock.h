@@ -36,6 +36,9 @@ struct thread_clock {
  */
 int clock_invite(int tid);
 
+/* The thread's CPU time when it was invited. */
+int64_t clock_time_of_invitation(const siginfo_t *info);
+
 /* The CPU time that is being sampled. */
 int64_t clock_thread_time(void);
 

@@ -17,6 +17,7 @@ struct interruption {
     ucontext_t *context;
     enum clock_signal signal;
     struct thread *thread; /* NULL for one that we did not see start */
+    int64_t invited_ns;    /* with CLOCK_SIGNAL_INVITATION */
 };
 
 static void count_drops(uint32_t count)
@@ -109,9 +110,30 @@ static int64_t take_samples(const struct interruption *interruption, uint32_t co
     return finished;
 }
 
+/* The samples that fall between two readings of a CPU time that no clock was watching. */
+static uint32_t count_between(int64_t start_ns, int64_t end_ns)
+{
+    struct ledger ledger =
+        ledger_start(agent.settings.interval_ns, start_ns, system_time_ns(CLOCK_MONOTONIC));
+    return agent.shared->state == WIRE_SAMPLING ? ledger_take(&ledger, end_ns) : 0;
+}
+
+/* An invitation comes at a tick, or after a system call of any length. That time is owed here. */
+static void accept_invitation(const struct interruption *interruption)
+{
+    uint32_t count = count_between(interruption->invited_ns, clock_thread_time());
+    if (count > 0 && agent.settings.clock != WIRE_CLOCK_PROCESS_TIMER)
+        take_samples(interruption, count, system_time_ns(CLOCK_THREAD_CPUTIME_ID));
+    clock_start(&interruption->thread->clock, clock_thread_time(), false);
+}
+
 static void handle(void *argument)
 {
     const struct interruption *interruption = argument;
+    if (interruption->signal == CLOCK_SIGNAL_INVITATION) {
+        accept_invitation(interruption);
+        return;
+    }
     struct thread_clock *clock =
         clock_acquire(interruption->thread ? &interruption->thread->clock : NULL);
     if (!clock)
@@ -150,19 +172,21 @@ static void handle_on_our_stack(struct interruption *interruption)
         handle(interruption);
 }
 
-static void accept_invitation(struct thread *thread, ucontext_t *context)
+/* Returns whether the thread is in need of a clock. */
+static bool receive_invitation(struct interruption *interruption, const siginfo_t *info)
 {
     if (!agent_is_recording())
-        return;
-    if (!thread)
-        thread = threads_adopt(context);
-    if (thread && !thread->clock.is_running && !thread->holds_sample_signal)
-        clock_start(&thread->clock, clock_thread_time(), false);
+        return false;
+    interruption->invited_ns = clock_time_of_invitation(info);
+    if (!interruption->thread)
+        interruption->thread = threads_adopt(interruption->context);
+    const struct thread *thread = interruption->thread;
+    return thread && !thread->clock.is_running && !thread->holds_sample_signal;
 }
 
 bool sample_handle_signal(const siginfo_t *info, ucontext_t *context)
 {
-    struct interruption interruption = {context, clock_identify(info), threads_current()};
+    struct interruption interruption = {context, clock_identify(info), threads_current(), 0};
     if (interruption.signal == CLOCK_SIGNAL_FOREIGN)
         return false;
     /*
@@ -174,9 +198,7 @@ bool sample_handle_signal(const siginfo_t *info, ucontext_t *context)
 
     if (!agent_try_enter())
         return true;
-    if (interruption.signal == CLOCK_SIGNAL_INVITATION)
-        accept_invitation(interruption.thread, context);
-    else
+    if (interruption.signal != CLOCK_SIGNAL_INVITATION || receive_invitation(&interruption, info))
         handle_on_our_stack(&interruption);
     agent_exit();
     return true;
@@ -184,10 +206,8 @@ bool sample_handle_signal(const siginfo_t *info, ucontext_t *context)
 
 void sample_process_start(struct thread *thread, int64_t cpu_ns)
 {
-    struct ledger before =
-        ledger_start(agent.settings.interval_ns, 0, system_time_ns(CLOCK_MONOTONIC));
-    uint32_t count = ledger_take(&before, cpu_ns);
-    if (count == 0 || agent.shared->state != WIRE_SAMPLING)
+    uint32_t count = count_between(0, cpu_ns);
+    if (count == 0)
         return;
     struct lane *lane = lanes_acquire();
     if (!lane) {

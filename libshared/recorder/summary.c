@@ -63,9 +63,10 @@ static void explain_shortfall(const struct recording_figures *figures)
             "no samples in %s of CPU time; raise the rate with -F, or record for longer",
             units_format_duration((double)figures->totals.cpu_ns).text);
     else if (missing > FEWEST_TELLING_SAMPLES && missing > TELLING_SHARE * expected)
-        message_warning("%.0f%% of the CPU time has no samples; it may belong to static or setuid "
-                        "programs, to those started without LD_PRELOAD, or to very short processes",
-                        100 * missing / expected);
+        message_warning(
+            "%.0f%% of the CPU time has no samples; it may belong to child processes that "
+            "are static, setuid, very short, or started without the agent",
+            100 * missing / expected);
 }
 
 void summary_warn(const struct recording_figures *figures)

@@ -303,3 +303,20 @@ record_hostile() {
     assert_line --regexp '^1 thread, .*: main \([0-9]{1,2}\)$'
     assert_undisturbed
 }
+
+@test "a thread that wakes into one long system call has that time counted" {
+    require_ptrace
+    mkfifo pipe
+    dd if=/dev/urandom of=pipe bs=200M count=1 3>&- &
+    target=$!
+    started+=("$target")
+    wait_until grep -q '^257 ' "/proc/$target/syscall" # openat
+    prof-attach start -q -e ctimer -F 1000 "$target"
+    wait_until grep -q '^ID' "/proc/$target/timers"
+
+    exec 8<pipe
+    read -r -n 1 -u 8
+    prof-attach stop -q -o out.collapsed "$target"
+    local milliseconds=$((10 * $(cpu_hundredths "$target")))
+    assert_between "$(samples out.collapsed read)" $((milliseconds * 7 / 10)) $((milliseconds + 40))
+}
