@@ -27,6 +27,10 @@ static const long WAITING_CALLS[] = {
     SYS_msgrcv,       SYS_io_getevents,  SYS_io_uring_enter,  SYS_flock,      SYS_sched_yield,
 };
 
+/* libc makes these for itself too, so they count only when the program called the wrapper. */
+static const long DIRECT_WAITING_CALLS[] = {SYS_open,  SYS_openat, SYS_connect,
+                                            SYS_fcntl, SYS_msgsnd, SYS_mq_timedreceive};
+
 /* Parts of the names of an allocator that is linked into the program. */
 static const char *const ALLOCATOR_WORDS[] = {
     "alloc", "free", "memalign", "arena", "tcache", "extent", "operator new", "operator delete"};
@@ -75,6 +79,15 @@ static bool is_program_futex(struct space *space, const struct region *libc,
            space_find(space, registers->rip) != libc || registers->rip - raw.address < raw.size;
 }
 
+static bool is_among(long number, const long *calls, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (calls[i] == number)
+            return true;
+    }
+    return false;
+}
+
 static bool is_harmless_leaf(struct space *space, const struct region *libc,
                              const struct tracee *tracee, size_t libc_frames)
 {
@@ -84,11 +97,9 @@ static bool is_harmless_leaf(struct space *space, const struct region *libc,
     long number = tracee_system_call(tracee, space->memory);
     if (number == SYS_futex)
         return is_program_futex(space, libc, &tracee->registers);
-    for (size_t i = 0; i < ARRAY_LENGTH(WAITING_CALLS); i++) {
-        if (WAITING_CALLS[i] == number)
-            return true;
-    }
-    return false;
+    return is_among(number, WAITING_CALLS, ARRAY_LENGTH(WAITING_CALLS)) ||
+           (libc_frames == 1 &&
+            is_among(number, DIRECT_WAITING_CALLS, ARRAY_LENGTH(DIRECT_WAITING_CALLS)));
 }
 
 /* Returns how many frames are left without those that start the thread, or 0 if it has none. */
