@@ -9,6 +9,8 @@
 #define FEWEST_ROWS 10
 #define MOST_ROWS 20
 #define CALLERS_WIDTH 90
+/* An upper bound past this comes from a handful of samples, and tells nothing. */
+#define LARGEST_TELLING_RATIO 1000
 
 struct short_text diff_amount(const struct view *view, double amount)
 {
@@ -43,7 +45,7 @@ struct short_text diff_interval(const struct change *change)
     struct short_text low = format_percent(100 * (estimate->low - 1));
     struct short_text high = format_percent(100 * (estimate->high - 1));
     struct short_text result = {"any"};
-    if (isfinite(estimate->high))
+    if (estimate->high < LARGEST_TELLING_RATIO)
         snprintf(result.text, sizeof(result.text), "%.15s to %.15s", low.text, high.text);
     else if (estimate->low > 0 && isfinite(estimate->low))
         snprintf(result.text, sizeof(result.text), "%.15s or more", low.text);
