@@ -13,6 +13,10 @@ enum thread_state {
     STATE_BLOCKED, /* on a monitor or a lock */
     STATE_WAITING,
     STATE_PARKED,
+    STATE_READY,  /* waiting for a CPU */
+    STATE_IO,     /* blocked on a file, a pipe or a socket */
+    STATE_PAUSED, /* held by a GC pause or another safepoint */
+    STATE_COUNT,
 };
 
 struct event {
@@ -21,9 +25,12 @@ struct event {
     stack_id stack;
     string_id class_name; /* of the object allocated or locked: "java/lang/String", "byte[]" */
     enum thread_state state;
-    int64_t time_ns; /* or TIME_UNKNOWN; events need not arrive in order */
+    holding_id holders; /* of the lock that was waited for; 0 if none is known */
+    bool is_unfinished; /* the wait went on after time_ns + duration_ns */
+    int64_t time_ns;    /* or TIME_UNKNOWN; events need not arrive in order */
     uint64_t duration_ns;
-    uint64_t address; /* of native memory allocated or released; --leak pairs them by it */
+    uint64_t address; /* of a lock, or of native memory allocated or released, which --leak pairs by
+                         it */
     double samples;   /* how many observations this stands for; text formats allow fractions */
     double weight;    /* of them all, in the type's unit */
     double baseline;  /* with EVENT_TYPE_COMPARED: the amount before */

@@ -14,6 +14,7 @@ struct profile *profile_create(void)
     record_table_init(&profile->stacks, sizeof(struct stack));
     record_table_init(&profile->threads, sizeof(struct thread));
     record_table_init(&profile->event_types, sizeof(struct event_type));
+    record_table_init(&profile->holdings, sizeof(struct holding));
     return profile;
 }
 
@@ -28,6 +29,7 @@ void profile_destroy(struct profile *profile)
     record_table_release(&profile->stacks);
     record_table_release(&profile->threads);
     record_table_release(&profile->event_types);
+    record_table_release(&profile->holdings);
     free(profile);
 }
 
@@ -54,6 +56,11 @@ function_id profile_intern_function(struct profile *profile, const struct functi
 frame_id profile_intern_frame(struct profile *profile, const struct frame *frame)
 {
     return record_table_intern(&profile->frames, frame);
+}
+
+holding_id profile_intern_holding(struct profile *profile, const struct holding *holding)
+{
+    return record_table_intern(&profile->holdings, holding);
 }
 
 thread_id profile_intern_thread(struct profile *profile, const struct thread *thread)

@@ -19,12 +19,16 @@ typedef uint32_t frame_id;
 typedef uint32_t stack_id;
 typedef uint32_t thread_id;
 typedef uint32_t event_type_id;
+typedef uint32_t holding_id;
 
 #define STACK_NONE 0
 
 /* Roots that say what became of a stack. */
 #define MARKER_INCOMPLETE "[incomplete]"
 #define MARKER_TRUNCATED "[truncated]"
+/* The whole stack of a thread in STATE_PAUSED. */
+#define MARKER_GC_PAUSE "[GC pause]"
+#define MARKER_SAFEPOINT "[safepoint]"
 
 struct module {
     string_id path;
@@ -87,6 +91,16 @@ struct thread {
     uint64_t java_id;
 };
 
+#define HOLDING_WHOLE 1000
+
+/* A list of who held a lock during one wait. The first is the last to have been seen holding it. */
+struct holding {
+    holding_id next;
+    thread_id thread;
+    stack_id stack; /* STACK_NONE if only the thread is known */
+    uint32_t share; /* of the wait; a list's shares add up to HOLDING_WHOLE */
+};
+
 enum event_family {
     FAMILY_OTHER,
     FAMILY_CPU,
@@ -98,6 +112,9 @@ enum event_family {
     FAMILY_NATIVELOCK,
     FAMILY_TRACE,
     FAMILY_GC_PAUSE,
+    FAMILY_OFFCPU,
+    FAMILY_SCHED,     /* spans of a thread's time in one state */
+    FAMILY_SAFEPOINT, /* a GC pause lies inside one */
 };
 
 enum unit {
@@ -154,6 +171,7 @@ struct profile {
     struct record_table stacks;
     struct record_table threads;
     struct record_table event_types;
+    struct record_table holdings;
     struct profile_facts facts;
 };
 
@@ -166,6 +184,7 @@ module_id profile_intern_module(struct profile *profile, const struct module *mo
 function_id profile_intern_function(struct profile *profile, const struct function *function);
 frame_id profile_intern_frame(struct profile *profile, const struct frame *frame);
 thread_id profile_intern_thread(struct profile *profile, const struct thread *thread);
+holding_id profile_intern_holding(struct profile *profile, const struct holding *holding);
 event_type_id profile_intern_event_type(struct profile *profile, const struct event_type *type);
 
 /* Returns the stack in which `caller` calls `frame`. Stacks are built from the root. */
@@ -206,6 +225,11 @@ static inline const struct stack *profile_stack(const struct profile *profile, s
 static inline const struct thread *profile_thread(const struct profile *profile, thread_id id)
 {
     return (const struct thread *)profile->threads.records + id;
+}
+
+static inline const struct holding *profile_holding(const struct profile *profile, holding_id id)
+{
+    return (const struct holding *)profile->holdings.records + id;
 }
 
 static inline const struct event_type *profile_event_type(const struct profile *profile,
