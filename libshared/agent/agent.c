@@ -51,6 +51,16 @@ bool agent_is_recording(void)
     return agent.shared && !agent.has_stopped && agent.shared->state != WIRE_ENDED;
 }
 
+bool agent_records(unsigned subjects)
+{
+    return agent.settings.subjects & subjects;
+}
+
+void agent_count_drops(uint32_t count)
+{
+    atomic_fetch_add_explicit(&agent.shared->dropped_samples, count, memory_order_relaxed);
+}
+
 void agent_note(enum wire_note note)
 {
     if (agent.shared)

@@ -54,6 +54,11 @@ bool agent_is_in_own_process(void);
 
 bool agent_is_recording(void);
 
+/* Whether any of these wire_subjects is wanted, now or after a delay. */
+bool agent_records(unsigned subjects);
+
+void agent_count_drops(uint32_t count);
+
 void agent_note(enum wire_note note);
 
 /* Stops every clock now, and makes no further system call, in this process or its descendants. */

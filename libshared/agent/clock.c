@@ -145,6 +145,8 @@ static void open_perf(struct thread_clock *clock, int64_t now, bool is_proven_bu
  */
 static void clock_resume(struct thread_clock *clock)
 {
+    if (!agent_records(WIRE_CPU))
+        return;
     if (is_process_wide()) {
         if (!process_clock.has_timer)
             start_timer(&process_clock, system_time_ns(process_clock_id()));

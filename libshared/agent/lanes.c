@@ -27,19 +27,30 @@ static struct lane *create_lane(size_t index)
     return lane;
 }
 
+static struct lane *acquire(size_t index)
+{
+    if (atomic_exchange_explicit(&slots[index].is_busy, true, memory_order_acquire))
+        return NULL;
+    if (!slots[index].lane)
+        slots[index].lane = create_lane(index);
+    if (slots[index].lane && wire_begin_stack(&slots[index].lane->writer))
+        return slots[index].lane;
+    atomic_store_explicit(&slots[index].is_busy, false, memory_order_release);
+    return NULL;
+}
+
 /* The first lane is tried first, so that its caches stay warm and the others cost no memory. */
 struct lane *lanes_acquire(void)
 {
-    for (size_t index = 0; index < WIRE_LANE_COUNT; index++) {
-        if (atomic_exchange_explicit(&slots[index].is_busy, true, memory_order_acquire))
-            continue;
-        if (!slots[index].lane)
-            slots[index].lane = create_lane(index);
-        if (slots[index].lane && wire_begin_stack(&slots[index].lane->writer))
-            return slots[index].lane;
-        atomic_store_explicit(&slots[index].is_busy, false, memory_order_release);
-    }
-    return NULL;
+    struct lane *lane = NULL;
+    for (size_t index = 0; index < WIRE_WATCHER_LANE && !lane; index++)
+        lane = acquire(index);
+    return lane;
+}
+
+struct lane *lanes_acquire_for_watcher(void)
+{
+    return acquire(WIRE_WATCHER_LANE);
 }
 
 void lanes_release(struct lane *lane)

@@ -18,6 +18,7 @@ struct lane {
 
 /* Returns a lane with an empty stack begun, or NULL if all are busy or full. Never waits. */
 struct lane *lanes_acquire(void);
+struct lane *lanes_acquire_for_watcher(void);
 void lanes_release(struct lane *lane);
 
 /* When no handler is running. */

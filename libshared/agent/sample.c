@@ -20,11 +20,6 @@ struct interruption {
     int64_t invited_ns;    /* with CLOCK_SIGNAL_INVITATION */
 };
 
-static void count_drops(uint32_t count)
-{
-    atomic_fetch_add_explicit(&agent.shared->dropped_samples, count, memory_order_relaxed);
-}
-
 static void define_thread(struct lane *lane, const struct thread *thread)
 {
     if (thread->jvm.name_length > 0) {
@@ -40,7 +35,6 @@ static void define_thread(struct lane *lane, const struct thread *thread)
 /* The samples are spread over the kernel stacks that were recorded under this user stack. */
 static void send_samples(struct lane *lane, struct thread *thread, uint32_t count)
 {
-    define_thread(lane, thread);
     struct wire_sample sample = {.time_ns = system_time_ns(CLOCK_REALTIME), .tid = thread->tid};
     size_t capacity = agent.settings.native_stacks == WIRE_NATIVE_NONE ? 0 : WIRE_MAX_KERNEL_DEPTH;
     size_t stacks = perf_clock_count_stacks(&thread->clock.perf);
@@ -52,7 +46,7 @@ static void send_samples(struct lane *lane, struct thread *thread, uint32_t coun
         sample.count = count * (i + 1) / stacks - count * i / stacks;
         if (sample.count > 0 &&
             !wire_send_sample(&lane->writer, sample, lane->kernel_addresses, depth))
-            count_drops(sample.count);
+            agent_count_drops(sample.count);
     }
 }
 
@@ -63,15 +57,16 @@ static void allow_faults(void)
     system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, (long)&faults, 0, sizeof(faults));
 }
 
-static void walk_safely(struct lane *lane, struct thread *thread, const ucontext_t *context)
+void sample_walk(struct lane *lane, struct thread *thread, struct registers registers)
 {
     if (actions_catch_faults()) {
         allow_faults();
-        stack_walk(lane, &thread->jvm, context_registers(context));
+        stack_walk(lane, &thread->jvm, registers);
     } else {
         agent_note(WIRE_NOTE_FAULT_HANDLER_LOST);
         wire_mark_root(&lane->writer, WIRE_MARKER_INCOMPLETE);
     }
+    define_thread(lane, thread);
 }
 
 static void stop_if_collector_is_gone(void)
@@ -87,7 +82,7 @@ static int64_t take_samples(const struct interruption *interruption, uint32_t co
 {
     struct lane *lane = lanes_acquire();
     if (!lane) {
-        count_drops(count);
+        agent_count_drops(count);
         stop_if_collector_is_gone();
         return started;
     }
@@ -98,7 +93,7 @@ static int64_t take_samples(const struct interruption *interruption, uint32_t co
         stranger = (struct thread){.tid = system_thread_id()};
         thread = &stranger;
     }
-    walk_safely(lane, thread, interruption->context);
+    sample_walk(lane, thread, context_registers(interruption->context));
     send_samples(lane, thread, count);
 
     struct wire_lane *totals = lane->writer.lane;
@@ -115,7 +110,8 @@ static uint32_t count_between(int64_t start_ns, int64_t end_ns)
 {
     struct ledger ledger =
         ledger_start(agent.settings.interval_ns, start_ns, system_time_ns(CLOCK_MONOTONIC));
-    return agent.shared->state == WIRE_SAMPLING ? ledger_take(&ledger, end_ns) : 0;
+    bool is_wanted = agent_records(WIRE_CPU) && agent.shared->state == WIRE_SAMPLING;
+    return is_wanted ? ledger_take(&ledger, end_ns) : 0;
 }
 
 /* An invitation comes at a tick, or after a system call of any length. That time is owed here. */
@@ -211,10 +207,11 @@ void sample_process_start(struct thread *thread, int64_t cpu_ns)
         return;
     struct lane *lane = lanes_acquire();
     if (!lane) {
-        count_drops(count);
+        agent_count_drops(count);
         return;
     }
     wire_mark_root(&lane->writer, WIRE_MARKER_PROCESS_START);
+    define_thread(lane, thread);
     send_samples(lane, thread, count);
     lanes_release(lane);
 }

@@ -3,6 +3,7 @@
 
 #include <ucontext.h>
 
+#include "agent/lanes.h"
 #include "agent/threads.h"
 
 /* Returns false if the signal is not from our clocks. */
@@ -10,3 +11,6 @@ bool sample_handle_signal(const siginfo_t *info, ucontext_t *context);
 
 /* Accounts for the CPU time that exec and the dynamic linker took before the agent was loaded. */
 void sample_process_start(struct thread *thread, int64_t cpu_ns);
+
+/* Builds the calling thread's stack in the lane, and names the thread there. Unblocks faults. */
+void sample_walk(struct lane *lane, struct thread *thread, struct registers registers);

@@ -2,6 +2,22 @@
 
 #include <fnmatch.h>
 
+static const struct {
+    const char *name;
+    enum event_family family;
+    uint32_t flags;
+} WAIT_TYPES[WAIT_KIND_COUNT] = {
+    [WAIT_WALL] = {"profiler.WallClockSample", FAMILY_WALL, EVENT_TYPE_COUNTS_SAMPLES},
+    [WAIT_OFFCPU] = {"profiler.OffCpu", FAMILY_OFFCPU, 0},
+    [WAIT_SCHED] = {"profiler.ThreadState", FAMILY_SCHED, 0},
+    [WAIT_MONITOR] = {"jdk.JavaMonitorEnter", FAMILY_LOCK, 0},
+    [WAIT_PARK] = {"jdk.ThreadPark", FAMILY_LOCK, 0},
+    [WAIT_NATIVE_LOCK] = {"profiler.NativeLock", FAMILY_NATIVELOCK, 0},
+    [WAIT_GC_PAUSE] = {"jdk.GCPhasePause", FAMILY_GC_PAUSE, 0},
+    [WAIT_SAFEPOINT_BEGIN] = {"jdk.SafepointBegin", FAMILY_SAFEPOINT, 0},
+    [WAIT_VM_OPERATION] = {"jdk.ExecuteVMOperation", FAMILY_SAFEPOINT, 0},
+};
+
 static bool is_wanted(const struct decoding *decoding, const char *thread_name)
 {
     for (size_t i = 0; i < decoding->thread_globs->count; i++) {
@@ -26,6 +42,14 @@ thread_id decoding_thread(struct decoding *decoding, const struct thread *thread
     return profile_intern_thread(decoding->profile, thread);
 }
 
+static void count_quality(struct profile_facts *facts, enum stack_quality quality, uint64_t count)
+{
+    if (quality == STACK_INCOMPLETE)
+        facts->incomplete_samples += count;
+    if (quality == STACK_TRUNCATED)
+        facts->truncated_samples += count;
+}
+
 struct error *decoding_emit(struct decoding *decoding, const struct cpu_sample *sample)
 {
     if (sample->thread == UNWANTED_THREAD) {
@@ -35,10 +59,7 @@ struct error *decoding_emit(struct decoding *decoding, const struct cpu_sample *
 
     struct profile_facts *facts = &decoding->profile->facts;
     facts->recorded_samples += sample->count;
-    if (sample->quality == STACK_INCOMPLETE)
-        facts->incomplete_samples += sample->count;
-    if (sample->quality == STACK_TRUNCATED)
-        facts->truncated_samples += sample->count;
+    count_quality(facts, sample->quality, sample->count);
 
     struct event event = {
         .type = decoding->event_type,
@@ -49,5 +70,30 @@ struct error *decoding_emit(struct decoding *decoding, const struct cpu_sample *
         .samples = sample->count,
         .weight = (double)sample->count * (double)facts->interval_ns,
     };
+    return decoding->sink->accept(decoding->sink, &event);
+}
+
+static event_type_id wait_type(struct decoding *decoding, enum wait_kind kind)
+{
+    if (!decoding->wait_types[kind]) {
+        struct event_type type = {
+            .name = profile_intern_string(decoding->profile, WAIT_TYPES[kind].name),
+            .family = WAIT_TYPES[kind].family,
+            .unit = UNIT_NANOSECONDS,
+            .flags = WAIT_TYPES[kind].flags,
+        };
+        decoding->wait_types[kind] = profile_intern_event_type(decoding->profile, &type);
+    }
+    return decoding->wait_types[kind];
+}
+
+struct error *decoding_emit_wait(struct decoding *decoding, enum wait_kind kind, struct event event,
+                                 enum stack_quality quality)
+{
+    if (event.thread == UNWANTED_THREAD)
+        return NULL;
+    event.type = wait_type(decoding, kind);
+    decoding->waits[kind] += (uint64_t)event.samples;
+    count_quality(&decoding->profile->facts, quality, (uint64_t)event.samples);
     return decoding->sink->accept(decoding->sink, &event);
 }

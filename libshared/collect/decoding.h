@@ -5,15 +5,32 @@
 #include "cli/options.h"
 #include "model/event.h"
 #include "symbols/symbolizer.h"
+#include "wire/shared.h"
 
 #define UNWANTED_THREAD UINT32_MAX
+
+/* The events that are recorded besides CPU samples. */
+enum wait_kind {
+    WAIT_WALL,
+    WAIT_OFFCPU,
+    WAIT_SCHED,
+    WAIT_MONITOR,
+    WAIT_PARK,
+    WAIT_NATIVE_LOCK,
+    WAIT_GC_PAUSE,
+    WAIT_SAFEPOINT_BEGIN,
+    WAIT_VM_OPERATION,
+    WAIT_KIND_COUNT,
+};
 
 struct decoding {
     struct profile *profile;
     struct symbolizer *symbolizer;
     struct event_sink *sink;
     event_type_id event_type;
-    uint32_t max_depth;
+    event_type_id wait_types[WAIT_KIND_COUNT]; /* 0 until first used */
+    uint64_t waits[WAIT_KIND_COUNT];
+    const struct wire_settings *settings;
     const struct string_list *thread_globs;
     struct map *chosen_threads; /* for -t: the keys pid << 32, and pid << 32 | tid */
     uint64_t unwanted_samples;  /* of threads that the user did not ask for */
@@ -39,3 +56,7 @@ thread_id decoding_thread(struct decoding *decoding, const struct thread *thread
 
 /* Counts the sample in the profile's facts, and sends it to the sink. */
 struct error *decoding_emit(struct decoding *decoding, const struct cpu_sample *sample);
+
+/* Gives the event its type, counts it, and sends it to the sink unless its thread is unwanted. */
+struct error *decoding_emit_wait(struct decoding *decoding, enum wait_kind kind, struct event event,
+                                 enum stack_quality quality);

@@ -30,10 +30,9 @@ struct image {
     uint64_t tails[WIRE_LANE_COUNT];
 };
 
-static void drain_lane(struct images *images, struct image *image, size_t lane)
+static void drain_lane(struct images *images, struct image *image, size_t lane, uint64_t head)
 {
     uint32_t ring_size = images->settings.ring_size;
-    uint64_t head = atomic_load_explicit(&image->shared->lanes[lane].head, memory_order_acquire);
     size_t size = head - image->tails[lane];
     if (size == 0 || size > ring_size)
         return;
@@ -51,10 +50,29 @@ static void drain_lane(struct images *images, struct image *image, size_t lane)
     queue_send(images->queue, batch);
 }
 
+/* The watcher's lane is measured last and sent first, so no answer comes before its question. */
 static void drain_image(struct images *images, struct image *image, size_t queue_limit)
 {
-    for (size_t lane = 0; lane < WIRE_LANE_COUNT && images->queue->size < queue_limit; lane++)
-        drain_lane(images, image, lane);
+    uint64_t heads[WIRE_LANE_COUNT];
+    for (size_t lane = 0; lane < WIRE_LANE_COUNT; lane++)
+        heads[lane] = atomic_load_explicit(&image->shared->lanes[lane].head, memory_order_acquire);
+    for (size_t turn = 0; turn < WIRE_LANE_COUNT && images->queue->size < queue_limit; turn++) {
+        size_t lane = (WIRE_WATCHER_LANE + turn) % WIRE_LANE_COUNT;
+        drain_lane(images, image, lane, heads[lane]);
+    }
+}
+
+static void send_checkpoint(struct images *images, const struct image *image)
+{
+    struct batch *batch = memory_allocate(1, sizeof(*batch));
+    *batch = (struct batch){.source = image->stream, .is_checkpoint = true};
+    queue_send(images->queue, batch);
+}
+
+void images_checkpoint(struct images *images)
+{
+    for (size_t i = 0; i < images->count; i++)
+        send_checkpoint(images, &images->items[i]);
 }
 
 static void add_totals(struct image_totals *totals, const struct image *image)
@@ -75,6 +93,7 @@ static void end_image(struct images *images, struct image *image)
     for (size_t lane = 0; lane < WIRE_LANE_COUNT; lane++)
         end->published_samples += image->shared->lanes[lane].published_samples;
     drain_image(images, image, FINAL_QUEUE_LIMIT);
+    send_checkpoint(images, image);
     queue_send(images->queue, end);
 
     add_totals(&images->settled, image);

@@ -33,6 +33,9 @@ void images_admit(struct images *images, int socket, pid_t pid, const struct wir
 /* Sends new records to the queue while that has room, and ends the images of dead processes. */
 void images_drain(struct images *images);
 
+/* Has the events that are held back written, and the waits that go on marked as unfinished. */
+void images_checkpoint(struct images *images);
+
 /* WIRE_ENDED also waits for attached agents to leave, and drains and ends every image. */
 void images_set_state(struct images *images, enum wire_state state);
 

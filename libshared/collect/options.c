@@ -4,13 +4,9 @@
 
 #include "base/memory.h"
 #include "base/units.h"
-#include "collect/clocks.h"
+#include "collect/subjects.h"
 #include "wire/records.h"
 
-#define DEFAULT_INTERVAL_NS (10 * NS_PER_MILLISECOND)
-/* Delivering a signal takes up to half of this. */
-#define SHORTEST_INTERVAL_NS (50 * NS_PER_MICROSECOND)
-#define LONGEST_INTERVAL_NS (3600 * NS_PER_SECOND)
 #define DEFAULT_MAX_DEPTH 2048
 #define SMALLEST_RING_SIZE (512 << 10)
 #define STACKS_PER_RING 4
@@ -24,8 +20,11 @@ const struct option_spec RECORD_SAMPLING_OPTIONS[] = {
      .offset = FIELD(events),
      .argument = "EVENT",
      .is_common = true,
-     .summary = "the clock: cpu (default), ctimer or itimer",
-     .details = "cpu uses perf events, and shows kernel frames where that is allowed. Where perf "
+     .summary = "cpu (default), wall, offcpu, sched, lock, nativelock...",
+     .details = "Several may be given, with commas. wall samples every thread, running or not. "
+                "offcpu is the time that threads are blocked, and sched their states over time. "
+                "lock and nativelock are the waits for Java and pthread locks. "
+                "cpu uses perf events, and shows kernel frames where that is allowed. Where perf "
                 "events are forbidden it falls back to ctimer. ctimer is a timer on each thread's "
                 "CPU time, and itimer is one on the whole process's."},
     {.name = "freq",
@@ -42,13 +41,34 @@ const struct option_spec RECORD_SAMPLING_OPTIONS[] = {
      .argument = "TIME",
      .bare_unit_ns = 1,
      .summary = "CPU time between samples, such as 1ms",
-     .details = "A number without a unit is nanoseconds."},
+     .details = "A number without a unit is nanoseconds. Without a CPU event, this, -F and -c set "
+                "the interval of wall, or else of the locks."},
     {.name = "count",
      .letter = 'c',
      .kind = OPTION_COUNT,
      .offset = FIELD(period_ns),
      .argument = "N",
      .summary = "nanoseconds of CPU time between samples"},
+    {.name = "wall",
+     .kind = OPTION_TIME,
+     .offset = FIELD(wall_ns),
+     .argument = "TIME",
+     .bare_unit_ns = 1,
+     .summary = "record wall, at this interval (default 50ms)",
+     .details = "offcpu and sched look at the threads as often, or every 10ms without wall."},
+    {.name = "lock",
+     .kind = OPTION_TIME,
+     .offset = FIELD(lock_ns),
+     .argument = "TIME",
+     .bare_unit_ns = 1,
+     .summary = "record lock, once for this much waiting (default 10us)",
+     .details = "A longer wait is always recorded, and a shorter one by chance. 0 records all."},
+    {.name = "nativelock",
+     .kind = OPTION_TIME,
+     .offset = FIELD(native_lock_ns),
+     .argument = "TIME",
+     .bare_unit_ns = 1,
+     .summary = "the same for nativelock"},
     {.name = "all-user",
      .kind = OPTION_FLAG,
      .offset = FIELD(all_user),
@@ -140,47 +160,6 @@ static const struct {
     {"no", WIRE_NATIVE_NONE},
 };
 
-static struct error *resolve_clock(const struct record_options *options,
-                                   struct wire_settings *settings)
-{
-    bool is_chosen = false;
-    for (size_t i = 0; i < options->events.count; i++) {
-        struct text rest = text_of(options->events.items[i]);
-        do {
-            struct text name = text_trim(text_split(&rest, ','));
-            enum wire_clock clock;
-            if (!clocks_find(name, &clock))
-                return error_create(
-                    "cannot record the event '%.*s'; the events are cpu, ctimer and itimer",
-                    (int)name.length, name.data);
-            if (is_chosen && clock != settings->clock)
-                return error_create("cpu, ctimer and itimer all sample CPU time; choose one");
-            settings->clock = clock;
-            is_chosen = true;
-        } while (rest.length > 0);
-    }
-    return NULL;
-}
-
-static struct error *resolve_interval(const struct record_options *options, int64_t *interval_ns)
-{
-    int given = (options->frequency != RECORD_UNSET) + (options->period_ns != RECORD_UNSET) +
-                (options->interval_ns != RECORD_UNSET);
-    if (given > 1)
-        return error_create("-F, -c and --interval all set the rate; give only one");
-
-    *interval_ns = DEFAULT_INTERVAL_NS;
-    if (options->frequency != RECORD_UNSET)
-        *interval_ns = options->frequency > 0 ? NS_PER_SECOND / options->frequency : 0;
-    else if (given)
-        *interval_ns =
-            options->period_ns != RECORD_UNSET ? options->period_ns : options->interval_ns;
-    if (*interval_ns < SHORTEST_INTERVAL_NS || *interval_ns > LONGEST_INTERVAL_NS)
-        return error_create(
-            "that rate is out of range; give -F from 1 to 20000, or an interval from 50us to 1h");
-    return NULL;
-}
-
 static struct error *resolve_depth(const char *option, struct wire_settings *settings)
 {
     int64_t depth = DEFAULT_MAX_DEPTH, kept = DEFAULT_MAX_DEPTH;
@@ -237,8 +216,7 @@ struct error *record_options_resolve(const struct record_options *options,
         return error_create(
             "-d must be longer than 0; leave it out to record until the command ends");
 
-    struct error *error = resolve_clock(options, settings);
-    error = error_first(error, resolve_interval(options, &settings->interval_ns));
+    struct error *error = subjects_resolve(options, settings);
     error = error_first(error, resolve_depth(options->max_stack, settings));
     return error_first(error, resolve_native_stacks(options, settings));
 }

@@ -9,6 +9,9 @@ struct record_options {
     int64_t frequency;
     int64_t period_ns;
     int64_t interval_ns;
+    int64_t wall_ns;
+    int64_t lock_ns;
+    int64_t native_lock_ns;
     int64_t duration_ns;
     int64_t delay_ns;
     struct string_list threads;
@@ -27,6 +30,7 @@ struct record_options {
 #define RECORD_DEFAULTS                                                                    \
     {                                                                                      \
         .frequency = RECORD_UNSET, .period_ns = RECORD_UNSET, .interval_ns = RECORD_UNSET, \
+        .wall_ns = RECORD_UNSET, .lock_ns = RECORD_UNSET, .native_lock_ns = RECORD_UNSET,  \
         .duration_ns = RECORD_UNSET                                                        \
     }
 

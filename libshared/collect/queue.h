@@ -23,6 +23,7 @@ struct batch {
     struct batch *next;
     struct source *source;
     bool is_last;
+    bool is_checkpoint; /* has no bytes, and asks the source for the events that it holds back */
     uint64_t published_samples; /* in the last batch: how many the producer counted */
     size_t lane;
     size_t size;

@@ -26,6 +26,7 @@ struct recording_figures recording_figures(struct recording *recording)
     figures.samples = facts->recorded_samples;
     figures.incomplete_samples = facts->incomplete_samples;
     figures.truncated_samples = facts->truncated_samples;
+    memcpy(figures.waits, recording->decoding.waits, sizeof(figures.waits));
     figures.unwanted_samples = recording->decoding.unwanted_samples;
     figures.totals.dropped_samples += recording->decoding.undecoded_samples;
     return figures;
@@ -137,7 +138,7 @@ static struct decoding prepare_decoding(struct recording *recording, struct prof
         .symbolizer = symbolizer_create(profile, NULL),
         .sink = recording->output.sink,
         .event_type = profile_intern_event_type(profile, &type),
-        .max_depth = settings->max_depth,
+        .settings = settings,
         .thread_globs = &recording->options->threads,
         .chosen_threads = &recording->chosen_threads,
     };
@@ -149,10 +150,11 @@ struct error *recording_start(struct recording *recording, struct profile *profi
     raise_descriptor_limit();
     clocks_settle(&recording->images.settings);
     recording->progress.clock = recording->images.settings.clock;
+    recording->progress.subjects = recording->images.settings.subjects;
     recording->progress.interval_ns = recording->images.settings.interval_ns;
     recording->output = output;
     recording->decoding = prepare_decoding(recording, profile);
-    if (recording->images.settings.clock == WIRE_CLOCK_PERF)
+    if (recording->progress.subjects & WIRE_CPU && recording->progress.clock == WIRE_CLOCK_PERF)
         symbolizer_warm_kernel(recording->decoding.symbolizer);
 
     int failure = pthread_create(&recording->writing_thread, NULL, write_batches, recording);
@@ -247,6 +249,7 @@ void recording_serve(struct recording *recording)
 void recording_visit(struct recording *recording, void (*function)(void *), void *argument)
 {
     drain(recording);
+    images_checkpoint(&recording->images);
     struct visit *visit = memory_allocate(1, sizeof(*visit));
     *visit = (struct visit){{.end = make_visit}, recording, function, argument};
     struct batch *batch = memory_allocate(1, sizeof(*batch));

@@ -22,7 +22,9 @@ struct recording_figures {
     int64_t start_ns; /* since the epoch; 0 before sampling begins */
     int64_t end_ns;
     int64_t interval_ns;
+    uint32_t subjects;
     uint32_t clock;
+    uint64_t waits[WAIT_KIND_COUNT]; /* samples of each */
     uint64_t samples;
     uint64_t unwanted_samples;
     uint64_t incomplete_samples;

@@ -5,8 +5,9 @@
 #include "base/cursor.h"
 #include "base/map.h"
 #include "base/memory.h"
-#include "collect/decoding.h"
+#include "collect/agent_event.h"
 #include "collect/java_names.h"
+#include "collect/wall.h"
 #include "target/process.h"
 #include "wire/records.h"
 #include "wire/shared.h"
@@ -15,11 +16,14 @@
 #define MAX_SAMPLE_COUNT (1 << 24)
 /* The kernel's own limit on thread ids, which bounds a lane's table. */
 #define PID_LIMIT (1 << 22)
+/* So that a time and a duration can be added. */
+#define LATEST_TIME_NS (INT64_MAX / 2)
 
 static const char *const MARKERS[WIRE_MARKER_COUNT] = {
     [WIRE_MARKER_INCOMPLETE] = MARKER_INCOMPLETE,      [WIRE_MARKER_TRUNCATED] = MARKER_TRUNCATED,
     [WIRE_MARKER_NATIVE_GAP] = "[lost native frames]", [WIRE_MARKER_UNKNOWN_CODE] = "[unknown]",
-    [WIRE_MARKER_PROCESS_START] = "[exec and load]",
+    [WIRE_MARKER_PROCESS_START] = "[exec and load]",   [WIRE_MARKER_GC_PAUSE] = MARKER_GC_PAUSE,
+    [WIRE_MARKER_SAFEPOINT] = MARKER_SAFEPOINT,
 };
 
 static const enum frame_type FRAME_TYPES[] = {
@@ -44,6 +48,7 @@ struct stream {
     struct source source;
     struct process process;
     uint64_t decoded_samples;
+    struct wall wall;
     struct lane lanes[WIRE_LANE_COUNT];
 };
 
@@ -190,7 +195,7 @@ static bool decode_stack(struct decoding *decoding, struct lane *lane,
 {
     size_t depth = (size_t)sample->shared_depth + sample->new_depth;
     if (sample->shared_depth > lane->depth ||
-        depth > decoding->max_depth + WIRE_MAX_KERNEL_DEPTH + 1)
+        depth > decoding->settings->max_depth + WIRE_MAX_KERNEL_DEPTH + 1)
         return false;
     lane->stacks = memory_reserve(lane->stacks, &lane->capacity, depth + 1, sizeof(stack_id));
     if (sample->shared_depth == 0)
@@ -237,10 +242,51 @@ static struct error *decode_sample(struct stream *stream, struct decoding *decod
     return decoding_emit(decoding, &decoded);
 }
 
+static struct error *take_event(struct stream *stream, struct decoding *decoding,
+                                const struct agent_event *event)
+{
+    return wall_take(&stream->wall, decoding, event);
+}
+
+/* Writes out what is being held back, with the waits that still go on. */
+static struct error *settle(struct stream *stream, struct decoding *decoding)
+{
+    return wall_settle(&stream->wall, decoding);
+}
+
+static struct error *decode_event(struct stream *stream, struct decoding *decoding,
+                                  struct lane *lane, struct cursor *body)
+{
+    struct agent_event event = {0};
+    cursor_copy(body, &event.sent, sizeof(event.sent));
+    struct text name = cursor_take(body, event.sent.name_length);
+    struct wire_sample sample;
+    if (cursor_remaining(body) >= sizeof(sample)) {
+        cursor_copy(body, &sample, sizeof(sample));
+        if (!decode_stack(decoding, lane, &sample, body))
+            cursor_fail(body);
+        event.stack = body->failed ? STACK_NONE : lane->stacks[lane->depth];
+        event.quality = quality_of(lane->root);
+    }
+    if (event.sent.kind >= WIRE_EVENT_KIND_COUNT || event.sent.tid >= PID_LIMIT ||
+        event.sent.time_ns < 0 || event.sent.time_ns > LATEST_TIME_NS ||
+        event.sent.duration_ns > LATEST_TIME_NS)
+        cursor_fail(body);
+    if (body->failed)
+        return NULL;
+
+    const uint64_t *thread = map_find(&lane->threads, event.sent.tid);
+    event.thread = thread ? (thread_id)*thread : 0;
+    event.name = name.length > 0 ? java_names_intern(decoding->profile, name) : 0;
+    return take_event(stream, decoding, &event);
+}
+
 static struct error *decode_batch(struct source *source, struct decoding *decoding,
                                   const struct batch *batch)
 {
     struct stream *stream = (struct stream *)source;
+    if (batch->is_checkpoint)
+        return settle(stream, decoding);
     struct lane *lane = &stream->lanes[batch->lane];
     struct cursor cursor = cursor_over(batch->bytes, batch->size);
     struct error *error = NULL;
@@ -252,6 +298,8 @@ static struct error *decode_batch(struct source *source, struct decoding *decodi
 
         if (record.type == WIRE_RECORD_SAMPLE)
             error = decode_sample(stream, decoding, lane, &body);
+        else if (record.type == WIRE_RECORD_EVENT)
+            error = decode_event(stream, decoding, lane, &body);
         else if (record.type == WIRE_RECORD_RESET)
             forget_ids(lane);
         else
@@ -270,6 +318,7 @@ static void end_stream(struct source *source, struct decoding *decoding, const s
         forget_ids(&stream->lanes[i]);
         free(stream->lanes[i].stacks);
     }
+    wall_release(&stream->wall);
     process_release(&stream->process);
     free(stream);
 }

@@ -100,7 +100,8 @@ static struct error *attach_agent(struct recording *recording, const struct targ
 bool attach_can_sample_from_outside(const struct recording *recording)
 {
     uint32_t clock = recording->images.settings.clock;
-    return clock == WIRE_CLOCK_PERF || clock == WIRE_CLOCK_PERF_USER;
+    return recording->images.settings.subjects == WIRE_CPU &&
+           (clock == WIRE_CLOCK_PERF || clock == WIRE_CLOCK_PERF_USER);
 }
 
 struct error *attach_process(struct recording *recording, const struct target *target, pid_t tid)

@@ -55,3 +55,26 @@ static inline uint64_t registers_code_address(const struct registers *registers)
 {
     return registers->value[REGISTER_PC] - !registers->interrupted;
 }
+
+/* The registers that a walk needs, at this point of the calling function. */
+static inline __attribute__((always_inline)) struct registers registers_here(void)
+{
+    struct registers registers = {
+        .known = 1U << REGISTER_RBX | 1U << REGISTER_FP | 1U << REGISTER_SP | 0xfU << REGISTER_R12 |
+                 1U << REGISTER_PC,
+        .interrupted = true,
+    };
+    __asm__ volatile("mov %%rbx, 3 * 8(%0)\n"
+                     "mov %%rbp, 6 * 8(%0)\n"
+                     "mov %%rsp, 7 * 8(%0)\n"
+                     "mov %%r12, 12 * 8(%0)\n"
+                     "mov %%r13, 13 * 8(%0)\n"
+                     "mov %%r14, 14 * 8(%0)\n"
+                     "mov %%r15, 15 * 8(%0)\n"
+                     "lea 0(%%rip), %%rax\n"
+                     "mov %%rax, 16 * 8(%0)"
+                     :
+                     : "D"(registers.value)
+                     : "rax", "memory");
+    return registers;
+}

@@ -19,6 +19,7 @@ enum wire_record_type {
     WIRE_RECORD_METHOD,     /* wire_definition: class, name, signature, source file */
     WIRE_RECORD_STUB,       /* wire_definition: name */
     WIRE_RECORD_RESET,      /* every id is forgotten */
+    WIRE_RECORD_EVENT,      /* wire_event */
 };
 
 struct wire_record {
@@ -62,6 +63,8 @@ enum wire_marker {
     WIRE_MARKER_NATIVE_GAP,
     WIRE_MARKER_UNKNOWN_CODE,
     WIRE_MARKER_PROCESS_START,
+    WIRE_MARKER_GC_PAUSE,
+    WIRE_MARKER_SAFEPOINT,
     WIRE_MARKER_COUNT,
 };
 

@@ -9,6 +9,8 @@
 #include <stdint.h>
 
 #define WIRE_LANE_COUNT 16
+/* The watcher has this lane to itself, so its events stay in order. */
+#define WIRE_WATCHER_LANE (WIRE_LANE_COUNT - 1)
 #define WIRE_HEADER_SIZE 4096
 
 enum wire_clock {
@@ -25,9 +27,27 @@ enum wire_native_stacks {
     WIRE_NATIVE_BY_CFI_TO_ROOT, /* also the frames that called a thread's first Java method */
 };
 
+/* What is recorded, as bits. */
+enum wire_subject {
+    WIRE_CPU = 1 << 0,
+    WIRE_WALL = 1 << 1,
+    WIRE_OFFCPU = 1 << 2,
+    WIRE_SCHED = 1 << 3,
+    WIRE_LOCK = 1 << 4,
+    WIRE_NATIVELOCK = 1 << 5,
+};
+
+#define WIRE_THREAD_STATES (WIRE_WALL | WIRE_OFFCPU | WIRE_SCHED)
+#define WIRE_LOCKS (WIRE_LOCK | WIRE_NATIVELOCK)
+#define WIRE_WAITS (WIRE_THREAD_STATES | WIRE_LOCKS)
+
 struct wire_settings {
-    int64_t interval_ns;
+    int64_t interval_ns;      /* of CPU time */
+    int64_t wall_interval_ns; /* for all of WIRE_THREAD_STATES */
+    int64_t lock_interval_ns; /* of waiting time; with 0 every wait is recorded */
+    int64_t native_lock_interval_ns;
     int64_t kernel_tick_ns;
+    uint32_t subjects;
     uint32_t clock;
     uint32_t native_stacks;
     uint32_t max_depth;
@@ -55,6 +75,8 @@ enum wire_note {
     WIRE_NOTE_NO_KERNEL_FRAMES = 1 << 8,
     WIRE_NOTE_THREAD_BLOCKS_SIGNAL = 1 << 9,
     WIRE_NOTE_LEFT_EARLY = 1 << 10,
+    WIRE_NOTE_NO_WATCHER = 1 << 11,
+    WIRE_NOTE_HIDDEN_SLEEPERS = 1 << 12,
 };
 
 /* Positions count bytes from the start of the stream, and never wrap. */

@@ -153,6 +153,33 @@ void wire_define_thread(struct wire_writer *writer, uint32_t tid, uint64_t java_
         writer->is_spoiled = true;
 }
 
+/* Finds how much of the stack is that of the lane's previous one. Returns the size of the rest. */
+static size_t measure_stack(const struct wire_writer *writer, size_t kernel_depth,
+                            struct wire_sample *sample)
+{
+    const uint64_t *innermost = writer->frames - kernel_depth;
+    uint32_t depth = writer->depth + kernel_depth;
+    uint32_t shared = 0;
+    while (shared < depth && shared < writer->previous_depth &&
+           writer->previous_frames[shared] == innermost[depth - 1 - shared])
+        shared++;
+    sample->shared_depth = shared;
+    sample->new_depth = depth - shared;
+    return sizeof(*sample) + sample->new_depth * sizeof(uint64_t);
+}
+
+static void write_stack(struct wire_writer *writer, const struct wire_sample *sample)
+{
+    uint32_t depth = sample->shared_depth + sample->new_depth;
+    const uint64_t *end = writer->frames + writer->depth;
+    uint64_t *previous = writer->previous_frames;
+    for (uint32_t level = sample->shared_depth; level < depth; level++)
+        previous[level] = *(end - 1 - level);
+    writer->previous_depth = depth;
+    write_bytes(writer, sample, sizeof(*sample));
+    write_bytes(writer, previous + sample->shared_depth, sample->new_depth * sizeof(uint64_t));
+}
+
 bool wire_send_sample(struct wire_writer *writer, struct wire_sample sample,
                       const uint64_t *kernel_addresses, size_t kernel_depth)
 {
@@ -162,25 +189,29 @@ bool wire_send_sample(struct wire_writer *writer, struct wire_sample sample,
     for (size_t i = 0; i < kernel_depth; i++)
         innermost[i] = wire_kernel_frame(kernel_addresses[i]);
 
-    uint32_t depth = writer->depth + kernel_depth;
-    uint64_t *previous = writer->previous_frames;
-    uint32_t shared = 0;
-    while (shared < depth && shared < writer->previous_depth &&
-           previous[shared] == innermost[depth - 1 - shared])
-        shared++;
-
-    sample.shared_depth = shared;
-    sample.new_depth = depth - shared;
-    size_t frames_size = sample.new_depth * sizeof(uint64_t);
-    if (!begin_record(writer, WIRE_RECORD_SAMPLE, sizeof(sample) + frames_size))
+    if (!begin_record(writer, WIRE_RECORD_SAMPLE, measure_stack(writer, kernel_depth, &sample)))
         return false;
-
-    for (uint32_t level = shared; level < depth; level++)
-        previous[level] = innermost[depth - 1 - level];
-    writer->previous_depth = depth;
-    write_bytes(writer, &sample, sizeof(sample));
-    write_bytes(writer, previous + shared, frames_size);
+    write_stack(writer, &sample);
     publish_record(writer);
     writer->lane->published_samples += sample.count;
+    return true;
+}
+
+bool wire_send_event(struct wire_writer *writer, struct wire_event event, struct wire_string name,
+                     bool has_stack)
+{
+    struct wire_sample sample = {0};
+    event.name_length = name.length < WIRE_MAX_EVENT_NAME ? name.length : WIRE_MAX_EVENT_NAME;
+    size_t size = sizeof(event) + event.name_length;
+    if (has_stack)
+        size += measure_stack(writer, 0, &sample);
+    if (writer->is_spoiled || !begin_record(writer, WIRE_RECORD_EVENT, size))
+        return false;
+
+    write_bytes(writer, &event, sizeof(event));
+    write_bytes(writer, (const void *)name.address, event.name_length);
+    if (has_stack)
+        write_stack(writer, &sample);
+    publish_record(writer);
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "wire/events.h"
 #include "wire/records.h"
 #include "wire/shared.h"
 
@@ -79,3 +80,7 @@ void wire_define_thread(struct wire_writer *writer, uint32_t tid, uint64_t java_
 /* Sends the stack below the kernel addresses, innermost first. Returns false if it did not fit. */
 bool wire_send_sample(struct wire_writer *writer, struct wire_sample sample,
                       const uint64_t *kernel_addresses, size_t kernel_depth);
+
+/* The stack that was built is sent too if `has_stack`, and may be sent again. */
+bool wire_send_event(struct wire_writer *writer, struct wire_event event, struct wire_string name,
+                     bool has_stack);

@@ -1,0 +1,16 @@
+/*
+ * The watcher is a thread of ours that looks at the program's threads without disturbing them. It
+ * runs only while waits are recorded. It walks a sleeping thread's stack in place, and asks a
+ * running thread for its own by a signal that cannot arrive in a system call.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* Does nothing if the recording needs no watcher, or has one. Not signal-safe. */
+void watcher_start(void);
+
+/* Returns once the kernel no longer counts the thread, and whether there was one. */
+bool watcher_stop(void);
+
+void watcher_forget_after_fork(void);

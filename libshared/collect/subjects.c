@@ -1,0 +1,132 @@
+#include "collect/subjects.h"
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "collect/clocks.h"
+
+#define DEFAULT_CPU_NS (10 * NS_PER_MILLISECOND)
+#define DEFAULT_WALL_NS (50 * NS_PER_MILLISECOND)
+#define DEFAULT_OFFCPU_NS (10 * NS_PER_MILLISECOND)
+#define DEFAULT_LOCK_NS (10 * NS_PER_MICROSECOND)
+/* Delivering a signal takes up to half of this. */
+#define SHORTEST_INTERVAL_NS (50 * NS_PER_MICROSECOND)
+#define LONGEST_INTERVAL_NS (3600 * NS_PER_SECOND)
+
+static const struct {
+    const char *name;
+    enum wire_subject subject;
+} WAITS[] = {
+    {"wall", WIRE_WALL}, {"offcpu", WIRE_OFFCPU},         {"sched", WIRE_SCHED},
+    {"lock", WIRE_LOCK}, {"nativelock", WIRE_NATIVELOCK},
+};
+
+char *subjects_list(unsigned subjects)
+{
+    AUTO_BUFFER names = {0};
+    for (size_t i = 0; i < ARRAY_LENGTH(WAITS); i++) {
+        if (subjects & WAITS[i].subject)
+            buffer_append_format(&names, "%s%s", names.length > 0 ? ", " : "", WAITS[i].name);
+    }
+    return memory_format("%s", buffer_text(&names).data);
+}
+
+static struct error *add_event(struct text name, struct wire_settings *settings)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(WAITS); i++) {
+        if (text_equals(name, WAITS[i].name)) {
+            settings->subjects |= WAITS[i].subject;
+            return NULL;
+        }
+    }
+
+    enum wire_clock clock;
+    if (!clocks_find(name, &clock)) {
+        AUTO_FREE char *waits = subjects_list(WIRE_WAITS);
+        return error_create(
+            "cannot record the event '%.*s'; the events are cpu, ctimer, itimer, %s",
+            (int)name.length, name.data, waits);
+    }
+    if (settings->subjects & WIRE_CPU && clock != settings->clock)
+        return error_create("cpu, ctimer and itimer all sample CPU time; choose one");
+    settings->clock = clock;
+    settings->subjects |= WIRE_CPU;
+    return NULL;
+}
+
+static struct error *resolve_events(const struct record_options *options,
+                                    struct wire_settings *settings)
+{
+    for (size_t i = 0; i < options->events.count; i++) {
+        struct text rest = text_of(options->events.items[i]);
+        do {
+            struct error *error = add_event(text_trim(text_split(&rest, ',')), settings);
+            if (error)
+                return error;
+        } while (rest.length > 0);
+    }
+    /* For offcpu and sched, --wall only sets the interval. */
+    if (options->wall_ns != RECORD_UNSET && !(settings->subjects & WIRE_THREAD_STATES))
+        settings->subjects |= WIRE_WALL;
+    settings->subjects |= (options->lock_ns != RECORD_UNSET ? WIRE_LOCK : 0) |
+                          (options->native_lock_ns != RECORD_UNSET ? WIRE_NATIVELOCK : 0);
+    if (!settings->subjects)
+        settings->subjects = WIRE_CPU;
+    return NULL;
+}
+
+static int64_t given_or(int64_t given, int64_t otherwise)
+{
+    return given != RECORD_UNSET ? given : otherwise;
+}
+
+/* -F, -c and --interval are for the first kind of event that is recorded. */
+static struct error *apply_rate(const struct record_options *options,
+                                struct wire_settings *settings)
+{
+    int given = (options->frequency != RECORD_UNSET) + (options->period_ns != RECORD_UNSET) +
+                (options->interval_ns != RECORD_UNSET);
+    if (given == 0)
+        return NULL;
+    if (given > 1)
+        return error_create("-F, -c and --interval all set the rate; give only one");
+    int64_t interval_ns = given_or(options->period_ns, options->interval_ns);
+    if (options->frequency != RECORD_UNSET)
+        interval_ns = options->frequency > 0 ? NS_PER_SECOND / options->frequency : 0;
+
+    if (settings->subjects & WIRE_CPU)
+        settings->interval_ns = interval_ns;
+    else if (settings->subjects & WIRE_THREAD_STATES && options->wall_ns == RECORD_UNSET)
+        settings->wall_interval_ns = interval_ns;
+    else if (settings->subjects == WIRE_LOCK && options->lock_ns == RECORD_UNSET)
+        settings->lock_interval_ns = interval_ns;
+    else if (settings->subjects == WIRE_NATIVELOCK && options->native_lock_ns == RECORD_UNSET)
+        settings->native_lock_interval_ns = interval_ns;
+    else
+        return error_create("it is unclear which event the rate is for; add -e cpu, or use only "
+                            "--wall, --lock and --nativelock");
+    return NULL;
+}
+
+static bool is_in_range(int64_t interval_ns)
+{
+    return interval_ns >= SHORTEST_INTERVAL_NS && interval_ns <= LONGEST_INTERVAL_NS;
+}
+
+struct error *subjects_resolve(const struct record_options *options, struct wire_settings *settings)
+{
+    struct error *error = resolve_events(options, settings);
+    if (error)
+        return error;
+    settings->interval_ns = DEFAULT_CPU_NS;
+    settings->wall_interval_ns = given_or(
+        options->wall_ns, settings->subjects & WIRE_WALL ? DEFAULT_WALL_NS : DEFAULT_OFFCPU_NS);
+    settings->lock_interval_ns = given_or(options->lock_ns, DEFAULT_LOCK_NS);
+    settings->native_lock_interval_ns = given_or(options->native_lock_ns, DEFAULT_LOCK_NS);
+
+    error = apply_rate(options, settings);
+    if (!error && !(is_in_range(settings->interval_ns) && is_in_range(settings->wall_interval_ns)))
+        error = error_create(
+            "that rate is out of range; give -F from 1 to 20000, or an interval from 50us to 1h");
+    return error;
+}

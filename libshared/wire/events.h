@@ -1,0 +1,44 @@
+/* What a lane says besides CPU samples: where threads wait, and why. */
+#pragma once
+
+#include <stdint.h>
+
+#define WIRE_MAX_EVENT_NAME 512
+
+enum wire_event_kind {
+    /*
+     * The watcher's round. The states that it has just sent, and all that it sent before and has
+     * not changed, hold for `weight` wall samples. With none, it only tells the time.
+     */
+    WIRE_EVENT_ROUND,
+    WIRE_EVENT_BLOCKED, /* a thread is in a new wait, with this stack; `detail` is a wire_wait */
+    WIRE_EVENT_RUNNING, /* or ready to run; its stack follows in another lane */
+    WIRE_EVENT_RUNNING_STACK,
+    WIRE_EVENT_THREAD_ENDED,
+
+    WIRE_EVENT_KIND_COUNT,
+};
+
+/* What the system call and the JVM tell of a blocked thread. */
+enum wire_wait {
+    WIRE_WAIT_UNKNOWN,
+    WIRE_WAIT_SLEEP,
+    WIRE_WAIT_CONDITION, /* or a child, or a signal */
+    WIRE_WAIT_LOCK,
+    WIRE_WAIT_IO,
+    WIRE_WAIT_PAUSE, /* of the JVM; the stack is a marker that says which kind */
+    WIRE_WAIT_COUNT,
+};
+
+/* A name of `name_length` bytes follows, then a wire_sample and its frames if it has a stack. */
+struct wire_event {
+    int64_t time_ns; /* since the epoch */
+    uint64_t duration_ns;
+    uint64_t weight;
+    uint64_t address;
+    uint64_t id;
+    uint32_t tid; /* 0 for none; any other is defined in the lane, unless the thread has ended */
+    uint16_t name_length;
+    uint8_t kind;
+    uint8_t detail;
+};
