@@ -153,6 +153,22 @@ await_shown() {
     assert_line --partial 'c/D.other_[0] 4'
 }
 
+@test "other tools read the waits that we write" {
+    WAITS=$PWD/waits.jfr "$BUILD/tests/jfr_writer_test" 'waits*'
+    for home in $(homes); do
+        run -0 "$home/bin/jfr" print waits.jfr
+        assert_line --partial 'previousOwner = "c"'
+        assert_line --partial 'share = 300'
+        assert_line --partial 'operation = "ThreadDump"'
+        assert_line --partial 'state = "STATE_READY"'
+    done
+    [[ -n ${ASPROF_HOME:-} ]] || return 0
+    "$ASPROF_HOME/bin/jfrconv" --lock --total -o collapsed waits.jfr theirs
+    assert_equal "$(cat theirs)" 'hold;a.Lock_[i] 80000000'
+    "$ASPROF_HOME/bin/jfrconv" --wall -o collapsed waits.jfr theirs
+    assert_equal "$(cat theirs)" '[no stack] 28'
+}
+
 @test "async-profiler's recording gives the stacks that jfrconv finds" {
     [[ -n ${ASPROF_HOME:-} ]] || skip "ASPROF_HOME is not set"
     agent=$ASPROF_HOME/lib/libasyncProfiler.so

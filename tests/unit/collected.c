@@ -49,6 +49,16 @@ void spell_event(struct buffer *out, const struct profile *profile, const struct
                          event->samples, event->weight);
     for (stack_id at = event->stack; at; at = profile_stack(profile, at)->caller)
         spell_frame(out, profile, profile_stack(profile, at)->frame);
+    if (event->is_unfinished)
+        buffer_append_string(out, " unfinished");
+    for (holding_id id = event->holders; id; id = profile_holding(profile, id)->next) {
+        const struct holding *holding = profile_holding(profile, id);
+        buffer_append_format(out, " holder=%s/%u",
+                             string(profile, profile_thread(profile, holding->thread)->name),
+                             holding->share);
+        for (stack_id at = holding->stack; at; at = profile_stack(profile, at)->caller)
+            spell_frame(out, profile, profile_stack(profile, at)->frame);
+    }
     buffer_append_byte(out, '\n');
 }
 

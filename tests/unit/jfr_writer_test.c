@@ -207,6 +207,84 @@ static void events_of_any_type_survive(void **state)
     release(&recording);
 }
 
+static holding_id hold(struct recording *recording, const char *thread_name, struct holding holding)
+{
+    struct thread thread = {name(recording, thread_name), .pid = 40, .tid = 50 + thread_name[0]};
+    holding.thread = profile_intern_thread(recording->profile, &thread);
+    return profile_intern_holding(recording->profile, &holding);
+}
+
+static void add_lock_waits(struct recording *recording, const char *type_name,
+                           enum event_family family, enum thread_state state)
+{
+    struct function function = {name(recording, "hold"), .language = LANGUAGE_NATIVE};
+    stack_id stack = push(recording, STACK_NONE, FRAME_NATIVE, function);
+    struct event event = sample_of(recording, stack);
+    event.type = type_of(recording, type_name, family, UNIT_NANOSECONDS, 0);
+    event.state = state;
+    event.class_name = name(recording, "a/Lock");
+    event.duration_ns = INTERVAL_NS;
+    add(recording, event);
+    event.holders = hold(recording, "a", (struct holding){.share = HOLDING_WHOLE});
+    add(recording, event);
+    event.is_unfinished = true;
+    add(recording, event);
+    holding_id earlier = hold(recording, "b", (struct holding){.share = 300});
+    event.holders = hold(recording, "c", (struct holding){earlier, .stack = stack, .share = 700});
+    event.is_unfinished = false;
+    event.duration_ns = 17;
+    add(recording, event);
+}
+
+static void add_states(struct recording *recording, const char *type_name, enum event_family family,
+                       uint32_t flags)
+{
+    struct event event = sample_of(recording, STACK_NONE);
+    event.type = type_of(recording, type_name, family, UNIT_NANOSECONDS, flags);
+    for (event.state = STATE_RUNNING; event.state < STATE_COUNT; event.state++) {
+        event.samples = STATE_COUNT - 1 - event.state;
+        event.weight = 5000 * event.samples;
+        event.duration_ns = 90000;
+        add(recording, event);
+    }
+}
+
+static void add_pause(struct recording *recording, const char *type_name, enum event_family family,
+                      const char *pause_name)
+{
+    add(recording, (struct event){
+                       .type = type_of(recording, type_name, family, UNIT_NANOSECONDS, 0),
+                       .class_name = name(recording, pause_name),
+                       .time_ns = START_NS,
+                       .duration_ns = 700,
+                       .samples = 1,
+                       .weight = 700,
+                   });
+}
+
+/* The command tests show the file in WAITS to other tools. */
+static void waits_and_their_holders_survive(void **state)
+{
+    (void)state;
+    const char *path = getenv("WAITS") ? getenv("WAITS") : "waits.jfr";
+    struct recording recording;
+    begin(&recording, path);
+    flush(&recording);
+    add_lock_waits(&recording, "jdk.JavaMonitorEnter", FAMILY_LOCK, STATE_BLOCKED);
+    add_lock_waits(&recording, "jdk.ThreadPark", FAMILY_LOCK, STATE_PARKED);
+    add_lock_waits(&recording, "profiler.NativeLock", FAMILY_NATIVELOCK, STATE_BLOCKED);
+    add_states(&recording, "profiler.WallClockSample", FAMILY_WALL, EVENT_TYPE_COUNTS_SAMPLES);
+    add_states(&recording, "profiler.OffCpu", FAMILY_OFFCPU, 0);
+    add_states(&recording, "profiler.ThreadState", FAMILY_SCHED, 0);
+    add_pause(&recording, "jdk.GCPhasePause", FAMILY_GC_PAUSE, "GC Pause");
+    add_pause(&recording, "jdk.ExecuteVMOperation", FAMILY_SAFEPOINT, "ThreadDump");
+    add_pause(&recording, "jdk.SafepointBegin", FAMILY_SAFEPOINT, "");
+    add_pause(&recording, "jdk.SafepointBegin", FAMILY_SAFEPOINT, "ThreadDump");
+    finish(&recording);
+    assert_reads_back(&recording, path);
+    release(&recording);
+}
+
 static void a_stack_of_20000_frames_survives(void **state)
 {
     (void)state;
@@ -458,6 +536,7 @@ int main(int argument_count, char **arguments)
         cmocka_unit_test(every_kind_of_frame_survives),
         cmocka_unit_test(threads_that_share_an_id_stay_apart),
         cmocka_unit_test(events_of_any_type_survive),
+        cmocka_unit_test(waits_and_their_holders_survive),
         cmocka_unit_test(a_stack_of_20000_frames_survives),
         cmocka_unit_test(joined_recordings_add_up_their_last_facts),
         cmocka_unit_test(no_two_chunks_start_at_the_same_time),

@@ -72,9 +72,15 @@ static const char *const FRAME_TYPES[] = {
 };
 
 static const char *const THREAD_STATES[] = {
-    [STATE_UNKNOWN] = "STATE_UNKNOWN",        [STATE_RUNNING] = "STATE_RUNNABLE",
-    [STATE_SLEEPING] = "STATE_SLEEPING",      [STATE_BLOCKED] = "STATE_BLOCKED_ON_MONITOR_ENTER",
-    [STATE_WAITING] = "STATE_IN_OBJECT_WAIT", [STATE_PARKED] = "STATE_PARKED",
+    [STATE_UNKNOWN] = "STATE_UNKNOWN",
+    [STATE_RUNNING] = "STATE_RUNNABLE",
+    [STATE_SLEEPING] = "STATE_SLEEPING",
+    [STATE_BLOCKED] = "STATE_BLOCKED_ON_MONITOR_ENTER",
+    [STATE_WAITING] = "STATE_IN_OBJECT_WAIT",
+    [STATE_PARKED] = "STATE_PARKED",
+    [STATE_READY] = "STATE_READY",
+    [STATE_IO] = "STATE_IO",
+    [STATE_PAUSED] = "STATE_PAUSED",
 };
 
 static const char *const LANGUAGES[] = {
@@ -88,6 +94,8 @@ static const char *const FAMILIES[] = {
     [FAMILY_LIVE] = "live",           [FAMILY_LOCK] = "lock",
     [FAMILY_NATIVEMEM] = "nativemem", [FAMILY_NATIVELOCK] = "nativelock",
     [FAMILY_TRACE] = "trace",         [FAMILY_GC_PAUSE] = "gc-pause",
+    [FAMILY_OFFCPU] = "offcpu",       [FAMILY_SCHED] = "sched",
+    [FAMILY_SAFEPOINT] = "safepoint",
 };
 
 static const char *const UNITS[] = {

@@ -26,7 +26,7 @@ static const struct jfr_field_spec WALL_SAMPLE[] = {
     {STACK},
     {STATE},
     {"samples", "Samples", JFR_INT, CONTENT_PLAIN, PART_SAMPLES},
-    {"timeSpan", "Time Span", JFR_LONG, CONTENT_SPAN_IN_TICKS},
+    {"timeSpan", "Time Span", JFR_LONG, CONTENT_SPAN_IN_TICKS, PART_DURATION},
     {0},
 };
 
@@ -76,7 +76,7 @@ static const struct jfr_field_spec MONITOR_ENTER[] = {
     {EVENT_THREAD},
     {STACK},
     {"monitorClass", "Monitor Class", JFR_CLASS, CONTENT_PLAIN, PART_CLASS},
-    {"previousOwner", "Previous Monitor Owner", JFR_THREAD},
+    {"previousOwner", "Previous Monitor Owner", JFR_THREAD, CONTENT_PLAIN, PART_LAST_HOLDER},
     {ADDRESS},
     {0},
 };
@@ -115,9 +115,34 @@ static const struct jfr_field_spec METHOD_TRACE[] = {
 };
 
 static const struct jfr_field_spec GC_PAUSE[] = {
+    {START_TIME}, {WAIT}, {EVENT_THREAD}, {"name", "Name", JFR_SYMBOL, CONTENT_PLAIN, PART_NAME},
+    {0},
+};
+
+static const struct jfr_field_spec VM_OPERATION[] = {
     {START_TIME},
     {WAIT},
     {EVENT_THREAD},
+    {"operation", "Operation", JFR_SYMBOL, CONTENT_PLAIN, PART_NAME},
+    {"safepoint", "At Safepoint", JFR_BOOLEAN, CONTENT_PLAIN, PART_TRUE},
+    {0},
+};
+
+static const struct jfr_field_spec SAFEPOINT_BEGIN[] = {
+    {START_TIME},
+    {WAIT},
+    {EVENT_THREAD},
+    {0},
+};
+
+static const struct jfr_field_spec TIME_IN_STATE[] = {
+    {START_TIME},
+    {"duration", "Duration", JFR_LONG, CONTENT_SPAN_IN_TICKS, PART_DURATION},
+    {EVENT_THREAD},
+    {STACK},
+    {STATE},
+    {"timeInState", "Time in That State", JFR_LONG, CONTENT_SPAN_IN_TICKS, PART_WEIGHT},
+    {"entries", "Times That It Was Entered", JFR_INT, CONTENT_PLAIN, PART_SAMPLES},
     {0},
 };
 
@@ -156,6 +181,14 @@ const struct jfr_kind JFR_KINDS[] = {
      METHOD_TRACE},
     {"jdk.GCPhasePause", FAMILY_GC_PAUSE, UNIT_NANOSECONDS, 0, STATE_UNKNOWN, "GC Phase Pause",
      GC_PAUSE},
+    {"jdk.ExecuteVMOperation", FAMILY_SAFEPOINT, UNIT_NANOSECONDS, 0, STATE_UNKNOWN, "VM Operation",
+     VM_OPERATION},
+    {"jdk.SafepointBegin", FAMILY_SAFEPOINT, UNIT_NANOSECONDS, 0, STATE_UNKNOWN, "Safepoint Begin",
+     SAFEPOINT_BEGIN},
+    {"profiler.OffCpu", FAMILY_OFFCPU, UNIT_NANOSECONDS, 0, STATE_UNKNOWN, "Time Off the CPU",
+     TIME_IN_STATE},
+    {"profiler.ThreadState", FAMILY_SCHED, UNIT_NANOSECONDS, 0, STATE_UNKNOWN, "Thread State",
+     TIME_IN_STATE},
 
     {"datadog.ExecutionSample", FAMILY_CPU, UNIT_NANOSECONDS, COUNTED, STATE_RUNNING},
     {"datadog.MethodSample", FAMILY_WALL, UNIT_NANOSECONDS, COUNTED, STATE_UNKNOWN},
@@ -164,11 +197,11 @@ const struct jfr_kind JFR_KINDS[] = {
     {"jdk.GarbageCollection", FAMILY_GC_PAUSE, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
     {"jdk.JavaMonitorWait", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_WAITING},
     {"jdk.ThreadSleep", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_SLEEPING},
-    {"jdk.FileRead", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
-    {"jdk.FileWrite", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
-    {"jdk.FileForce", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
-    {"jdk.SocketRead", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
-    {"jdk.SocketWrite", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
+    {"jdk.FileRead", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_IO},
+    {"jdk.FileWrite", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_IO},
+    {"jdk.FileForce", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_IO},
+    {"jdk.SocketRead", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_IO},
+    {"jdk.SocketWrite", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_IO},
     {"jdk.VirtualThreadPinned", FAMILY_OTHER, UNIT_NANOSECONDS, SECOND, STATE_UNKNOWN},
 };
 

@@ -13,11 +13,12 @@ struct jfr_kind {
     const struct jfr_field_spec *fields; /* as we write it; reading goes by the metadata */
 };
 
-/* A kind's place here gives its class id in our recordings, so new ones go at the end. */
+/* A kind's place here gives its class id in our recordings, so those that we write stay put. */
 extern const struct jfr_kind JFR_KINDS[];
 extern const size_t JFR_KIND_COUNT;
 
 #define JFR_EXECUTION_SAMPLE (&JFR_KINDS[0])
+#define JFR_THREAD_PARK (&JFR_KINDS[9])
 
 /* These return NULL if there is none. */
 const struct jfr_kind *jfr_kind_named(struct text name);

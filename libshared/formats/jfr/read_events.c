@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "formats/jfr/kinds.h"
+#include "formats/jfr/read_holders.h"
 #include "formats/jfr/read_names.h"
 #include "formats/jfr/read_stacks.h"
 
@@ -35,8 +36,9 @@ struct jfr_binding {
     bool is_sent;
     bool is_present;
     bool may_be_wall;
+    bool may_be_idle;
     struct meaning usual;
-    struct meaning wall;
+    struct meaning other; /* of a sample of the wall clock, or of a park that is not for a lock */
 };
 
 /* Any other event that has a stack. */
@@ -67,6 +69,7 @@ void jfr_event_reader_start(struct jfr_event_reader *reader, const struct jfr_he
                               text_ends_with(class->name, "jdk.ActiveRecording");
         binding->is_sent = kind || (class->named[FIELD_STACK_TRACE] && !is_bookkeeping);
         binding->may_be_wall = is_async_profiler && kind == JFR_EXECUTION_SAMPLE;
+        binding->may_be_idle = kind == JFR_THREAD_PARK && !is_async_profiler && !class->meaning;
     }
 }
 
@@ -142,6 +145,8 @@ static struct meaning find_meaning(struct jfr_event_reader *reader, const struct
     struct profile *profile = reader->pools->profile;
     struct meaning meaning = {.weighing = choose_weighing(class, kind)};
     struct event_type type = {0, family, kind->unit, kind->flags};
+    if (family == FAMILY_OTHER && kind == JFR_THREAD_PARK)
+        type.flags |= EVENT_TYPE_SECOND_CHOICE;
     if (class->meaning) {
         type = class->meaning->type;
         meaning.sample_weight = (double)class->meaning->sample_weight;
@@ -247,6 +252,33 @@ static bool is_wall_sample(const struct jfr_event_reader *reader, enum thread_st
             !text_equals(profile_text(reader->pools->profile, state_name), JFR_STATE_ON_CPU));
 }
 
+/* The JDK records every park, and most are of threads that have no work. */
+static bool is_a_lock(struct text parked_class)
+{
+    if (text_starts_with(parked_class, "java/util/concurrent/locks/"))
+        return !text_ends_with(parked_class, "$ConditionObject");
+    return text_starts_with(parked_class, "java/util/concurrent/Semaphore$");
+}
+
+static enum event_family family_of(const struct jfr_event_reader *reader,
+                                   const struct jfr_binding *binding, const struct event *event,
+                                   string_id state_name)
+{
+    if (binding->may_be_wall && is_wall_sample(reader, event->state, state_name))
+        return FAMILY_WALL;
+    if (binding->may_be_idle && !is_a_lock(profile_text(reader->pools->profile, event->class_name)))
+        return FAMILY_OTHER;
+    return binding->kind->family;
+}
+
+/* A pause has no object, and may have a name. */
+static string_id class_name_of(struct jfr_pools *pools, const struct jfr_object *object,
+                               const struct jfr_kind *kind)
+{
+    bool is_pause = kind->family == FAMILY_GC_PAUSE || kind->family == FAMILY_SAFEPOINT;
+    return is_pause ? jfr_string(pools, object, FIELD_NAME) : jfr_object_class(pools, object);
+}
+
 /* The span runs from the first of a batch's samples to its last. */
 static struct error *send_spread(struct event_sink *sink, struct event *event, uint64_t span_ns)
 {
@@ -267,11 +299,16 @@ static struct error *send_event(struct jfr_event_reader *reader, struct jfr_bind
 {
     struct jfr_pools *pools = reader->pools;
     const struct jfr_kind *kind = binding->kind;
+    if (kind->family == FAMILY_SAFEPOINT && object->class->named[FIELD_AT_SAFEPOINT] &&
+        !jfr_integer(object, FIELD_AT_SAFEPOINT))
+        return NULL;
     string_id state_name;
     struct event event = {
         .thread = jfr_thread(pools, object),
-        .class_name = jfr_object_class(pools, object),
+        .class_name = class_name_of(pools, object, kind),
         .state = state_of(reader, object, kind, &state_name),
+        .holders = jfr_holders(pools, object),
+        .is_unfinished = jfr_integer(object, FIELD_UNFINISHED),
         .time_ns = time_of(reader, object),
         .duration_ns = span_of(reader, object, FIELD_DURATION),
         .address = jfr_integer(object, FIELD_ADDRESS),
@@ -281,17 +318,20 @@ static struct error *send_event(struct jfr_event_reader *reader, struct jfr_bind
     event.stack = jfr_stack(pools, object);
     reader->lost_stacks += pools->is_damaged && pools->miss_count != misses;
 
-    bool is_wall = binding->may_be_wall && is_wall_sample(reader, event.state, state_name);
-    struct meaning *meaning = is_wall ? &binding->wall : &binding->usual;
+    enum event_family family = family_of(reader, binding, &event, state_name);
+    struct meaning *meaning = family == kind->family ? &binding->usual : &binding->other;
     if (meaning->type == 0)
-        *meaning = find_meaning(reader, object->class, kind, is_wall ? FAMILY_WALL : kind->family);
+        *meaning = find_meaning(reader, object->class, kind, family);
     reader->has_sent = true;
     event.type = meaning->type;
     event.weight = weight_of(reader, object, meaning, &event);
 
     uint64_t span_ns = span_of(reader, object, FIELD_TIME_SPAN);
-    if (span_ns > 0 && event.samples >= 2 && event.samples <= MAX_SPREAD &&
-        event.time_ns != TIME_UNKNOWN)
+    /* Our own batches come back as they were written. */
+    if (span_ns > 0 && object->class->meaning)
+        event.duration_ns = span_ns;
+    else if (span_ns > 0 && event.samples >= 2 && event.samples <= MAX_SPREAD &&
+             event.time_ns != TIME_UNKNOWN)
         return send_spread(reader->sink, &event, span_ns);
     return reader->sink->accept(reader->sink, &event);
 }

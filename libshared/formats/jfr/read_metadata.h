@@ -25,6 +25,13 @@ enum jfr_field_name {
     FIELD_WEIGHT_IN_TICKS,
     FIELD_TIMED,
     FIELD_RESTATED_BY,
+    FIELD_UNFINISHED,
+    FIELD_HOLDER,
+    FIELD_EARLIER,
+    FIELD_PREVIOUS_OWNER,
+    FIELD_THREAD,
+    FIELD_SHARE,
+    FIELD_AT_SAFEPOINT,
 
     FIELD_ID,
     FIELD_NAME,
@@ -104,6 +111,7 @@ enum jfr_table {
     TABLE_MODULES,
     TABLE_FRAMES,
     TABLE_STACKS,
+    TABLE_HOLDINGS,
     TABLE_DETAILS, /* read where they are, with no id */
 };
 

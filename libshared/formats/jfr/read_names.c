@@ -38,11 +38,16 @@ static uint32_t convert_thread(struct jfr_pools *pools, const struct jfr_object 
     return profile_intern_thread(pools->profile, &thread);
 }
 
+thread_id jfr_thread_in(struct jfr_pools *pools, const struct jfr_object *object,
+                        enum jfr_field_name name)
+{
+    return jfr_convert(pools, object, name, TABLE_THREADS, convert_thread);
+}
+
 thread_id jfr_thread(struct jfr_pools *pools, const struct jfr_object *event)
 {
     bool is_sampled = event->class->named[FIELD_SAMPLED_THREAD];
-    return jfr_convert(pools, event, is_sampled ? FIELD_SAMPLED_THREAD : FIELD_EVENT_THREAD,
-                       TABLE_THREADS, convert_thread);
+    return jfr_thread_in(pools, event, is_sampled ? FIELD_SAMPLED_THREAD : FIELD_EVENT_THREAD);
 }
 
 static uint32_t convert_class(struct jfr_pools *pools, const struct jfr_object *object,
@@ -170,5 +175,5 @@ enum thread_state jfr_state_named(struct text name)
     for (size_t i = 0; i < ARRAY_LENGTH(STATES); i++)
         if (text_contains(name, STATES[i].part))
             return STATES[i].state;
-    return STATE_UNKNOWN;
+    return jfr_word_value(&JFR_THREAD_STATES, name);
 }

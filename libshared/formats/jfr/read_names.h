@@ -4,6 +4,8 @@
 #include "formats/jfr/read_pools.h"
 
 thread_id jfr_thread(struct jfr_pools *pools, const struct jfr_object *event);
+thread_id jfr_thread_in(struct jfr_pools *pools, const struct jfr_object *object,
+                        enum jfr_field_name name);
 
 /* Of the object that was allocated or locked. */
 string_id jfr_object_class(struct jfr_pools *pools, const struct jfr_object *event);

@@ -74,6 +74,15 @@ static const struct jfr_field_spec MODULE[] = {
     {0},
 };
 
+/* A linked list, since `jfr print` fails on an array of objects. */
+static const struct jfr_field_spec HOLDER[] = {
+    {"thread", "Thread", JFR_THREAD},
+    {"stackTrace", "Stack Trace", JFR_STACK_TRACE},
+    {"share", "Thousandths of the Wait", JFR_INT},
+    {"earlier", "Another Holder", JFR_HOLDER},
+    {0},
+};
+
 static const struct jfr_field_spec MEANING[] = {
     {"name", NULL, JFR_STRING},
     {"family", NULL, JFR_STRING},
@@ -139,6 +148,7 @@ const struct jfr_class_spec JFR_FIXED_CLASSES[] = {
     {JFR_FUNCTION, JFR_FUNCTION_CLASS, "Function", FUNCTION},
     {JFR_MODULE, "prof.types.Module", "Executable or Library", MODULE},
     {JFR_PROCESS, JFR_PROCESS_CLASS, "Process", PROCESS},
+    {JFR_HOLDER, "prof.types.Holder", "Holder of a Lock", HOLDER},
 
     {JFR_LABEL, "jdk.jfr.Label", NULL, VALUE, ANNOTATION},
     {JFR_CATEGORY, "jdk.jfr.Category", NULL, VALUES, ANNOTATION},
@@ -166,5 +176,7 @@ const struct jfr_field_spec JFR_EXACT_EVENT_FIELDS[] = {
     {"weight", "Weight", JFR_DOUBLE, .part = PART_WEIGHT},
     {"timed", "Start Time Is Known", JFR_BOOLEAN, .part = PART_IS_TIMED},
     {"restatedBy", "Following Events That Restate This One", JFR_INT, .part = PART_RESTATED_BY},
+    {"unfinished", "The Wait Went On", JFR_BOOLEAN, .part = PART_IS_UNFINISHED},
+    {"holder", "Last Holder of the Lock", JFR_HOLDER, .part = PART_HOLDERS},
     {0},
 };

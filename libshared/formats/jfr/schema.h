@@ -21,6 +21,7 @@ enum jfr_class_id {
     JFR_FUNCTION,
     JFR_MODULE,
     JFR_PROCESS,
+    JFR_HOLDER,
     JFR_POOLS_END,
 
     JFR_STACK_FRAME = JFR_POOLS_END,
@@ -69,6 +70,11 @@ enum jfr_part {
     PART_SAMPLES,
     PART_WEIGHT,
     PART_WAIT, /* both the duration and the weight */
+    PART_NAME, /* the class's, where that names no class */
+    PART_HOLDERS,
+    PART_LAST_HOLDER,
+    PART_IS_UNFINISHED,
+    PART_TRUE,
     PART_IS_TIMED,
     PART_RESTATED_BY,
     PART_COUNT,

@@ -11,6 +11,8 @@
 #define ACCESS_NATIVE 0x100
 /* Above every thread id, and within the 31 bits that jfrconv reads. */
 #define FIRST_SPARE_THREAD_KEY (1 << 30)
+/* The same in every version, since the JDK keeps keys across recordings that were joined. */
+#define UNKNOWN_STATE_KEY 6
 /* What async-profiler gives a function that is not Java's. `jfr print` fails without one. */
 #define PLACEHOLDER_DESCRIPTOR "()L;"
 
@@ -310,12 +312,28 @@ uint64_t jfr_thread_key(struct jfr_constants *constants, thread_id id)
     return *key;
 }
 
+uint64_t jfr_holders_key(struct jfr_constants *constants, holding_id list)
+{
+    struct buffer *out;
+    for (holding_id id = list; id && (out = define(constants, JFR_HOLDER, id, id));) {
+        const struct holding *holding = profile_holding(constants->profile, id);
+        jfr_put_number(out, jfr_thread_key(constants, holding->thread));
+        jfr_put_number(out, holding->stack ? jfr_stack_key(constants, holding->stack) : 0);
+        jfr_put_number(out, holding->share);
+        jfr_put_number(out, holding->next);
+        id = holding->next;
+    }
+    return list;
+}
+
 /* Key 0 is JFR_STATE_ON_CPU, which `jfrconv --cpu` looks for. */
 uint64_t jfr_state_key(enum thread_state state, bool is_cpu_sample)
 {
     if (is_cpu_sample && (state == STATE_RUNNING || state == STATE_UNKNOWN))
         return 0;
-    return state == STATE_UNKNOWN ? JFR_THREAD_STATES.count : state;
+    if (state == STATE_UNKNOWN)
+        return UNKNOWN_STATE_KEY;
+    return state < UNKNOWN_STATE_KEY ? state : state + 1;
 }
 
 size_t jfr_constants_pending(const struct jfr_constants *constants)

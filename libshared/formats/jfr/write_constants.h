@@ -19,6 +19,7 @@ uint64_t jfr_symbol_key(struct jfr_constants *constants, string_id string);
 uint64_t jfr_object_class_key(struct jfr_constants *constants, string_id class_name);
 uint64_t jfr_thread_key(struct jfr_constants *constants, thread_id id);
 uint64_t jfr_stack_key(struct jfr_constants *constants, stack_id stack);
+uint64_t jfr_holders_key(struct jfr_constants *constants, holding_id list);
 uint64_t jfr_state_key(enum thread_state state, bool is_cpu_sample);
 
 /* The size of the definitions that wait for a checkpoint. */

@@ -47,9 +47,14 @@ static size_t find_class(const struct jfr_events *events, uint32_t id)
     return 0;
 }
 
+static uint32_t id_of_kind(const struct jfr_kind *kind)
+{
+    return JFR_FIRST_KNOWN_EVENT + (uint32_t)(kind - JFR_KINDS);
+}
+
 static size_t class_of_kind(struct jfr_events *events, const struct jfr_kind *kind)
 {
-    uint32_t id = JFR_FIRST_KNOWN_EVENT + (uint32_t)(kind - JFR_KINDS);
+    uint32_t id = id_of_kind(kind);
     size_t class = find_class(events, id);
     return class ? class : add_class(events, id, kind->name, kind->label, kind->fields);
 }
@@ -178,32 +183,46 @@ static uint64_t count_copies(struct jfr_events *events, const struct jfr_route *
     return 0;
 }
 
-static bool known_class_holds_all(const struct jfr_route *route,
-                                  const struct jfr_event_class *class, const struct event *event,
-                                  uint64_t copies)
+static bool holds_holders(const struct jfr_route *route, const struct holding *last)
 {
+    return holds(route, PART_LAST_HOLDER) && last->thread && last->stack == STACK_NONE &&
+           !last->next;
+}
+
+static bool known_class_holds_all(const struct jfr_events *events, const struct jfr_route *route,
+                                  const struct event *event, uint64_t copies)
+{
+    const struct jfr_event_class *class = &events->classes[route->known_class - 1];
+    const struct holding *last_holder = profile_holding(events->profile, event->holders);
     double samples = holds(route, PART_SAMPLES) ? (double)whole(event->samples) : (double)copies;
     double weight = samples * (double)class->sample_weight;
     if (holds(route, PART_WEIGHT) || holds(route, PART_WAIT))
         weight = (double)whole(event->weight / (double)copies) * (double)copies;
+    uint64_t implied_duration_ns = holds(route, PART_WAIT) ? whole(weight) : 0;
     bool state_is_implied = event->state == STATE_UNKNOWN || event->state == route->kind->state;
 
     return class->type == event->type && event->samples == samples && event->weight == weight &&
-           event->duration_ns == (holds(route, PART_WAIT) ? whole(weight) : 0) &&
+           (holds(route, PART_DURATION) || event->duration_ns == implied_duration_ns) &&
+           !event->is_unfinished && (!event->holders || holds_holders(route, last_holder)) &&
            class->is_timed == (event->time_ns != TIME_UNKNOWN) &&
            (holds(route, PART_STACK) || event->stack == STACK_NONE) &&
-           (holds(route, PART_CLASS) || event->class_name == 0) &&
+           (holds(route, PART_CLASS) || holds(route, PART_NAME) || event->class_name == 0) &&
            (holds(route, PART_ADDRESS) || event->address == 0) &&
            (holds(route, PART_STATE) || state_is_implied);
 }
 
-static void put_record(struct buffer *out, const struct jfr_class_spec *class,
-                       const struct event *event, const uint64_t *parts)
+static void put_record(struct jfr_events *events, struct buffer *out,
+                       const struct jfr_class_spec *class, const struct event *event,
+                       const uint64_t *parts)
 {
     size_t record = jfr_begin_record(out, class->id);
     for (const struct jfr_field_spec *field = class->fields; field->name; field++) {
         if (field->class == JFR_DOUBLE)
             jfr_put_double(out, field->part == PART_SAMPLES ? event->samples : event->weight);
+        else if (field->part == PART_HOLDERS)
+            jfr_put_number(out, jfr_holders_key(events->constants, event->holders));
+        else if (field->part == PART_NAME)
+            jfr_put_number(out, jfr_symbol_key(events->constants, event->class_name));
         else
             jfr_put_number(out, parts[field->part]);
     }
@@ -225,6 +244,7 @@ void jfr_write_event(struct jfr_events *events, struct buffer *out, const struct
     bool is_cpu =
         family == FAMILY_CPU || (family == FAMILY_OTHER && route->kind == JFR_EXECUTION_SAMPLE);
     uint64_t weight = copies ? whole(event->weight / (double)copies) : 0;
+    thread_id last_holder = profile_holding(events->profile, event->holders)->thread;
     uint64_t parts[PART_COUNT] = {
         [PART_TIME] = is_timed ? event->time_ns : events->profile->facts.start_ns,
         [PART_DURATION] = event->duration_ns,
@@ -236,18 +256,20 @@ void jfr_write_event(struct jfr_events *events, struct buffer *out, const struct
         [PART_SAMPLES] = whole(event->samples),
         [PART_WEIGHT] = weight,
         [PART_WAIT] = weight,
+        [PART_LAST_HOLDER] = jfr_thread_key(events->constants, last_holder),
+        [PART_IS_UNFINISHED] = event->is_unfinished,
+        [PART_TRUE] = true,
         [PART_IS_TIMED] = is_timed,
         [PART_RESTATED_BY] = copies,
     };
 
-    if (copies == 0 ||
-        !known_class_holds_all(route, &events->classes[route->known_class - 1], event, copies)) {
+    if (copies == 0 || !known_class_holds_all(events, route, event, copies)) {
         if (route->exact_class == 0)
             route->exact_class = add_exact_class(events, event->type);
-        put_record(out, &events->classes[route->exact_class - 1].spec, event, parts);
+        put_record(events, out, &events->classes[route->exact_class - 1].spec, event, parts);
     }
     for (uint64_t i = 0; i < copies; i++)
-        put_record(out, &events->classes[route->known_class - 1].spec, event, parts);
+        put_record(events, out, &events->classes[route->known_class - 1].spec, event, parts);
 }
 
 void jfr_write_facts(struct jfr_events *events, struct buffer *out, uint64_t update)
@@ -285,15 +307,25 @@ static void put_setting(struct buffer *out, int64_t time_ns, const char *name, c
     jfr_end_record(out, record);
 }
 
-void jfr_write_settings(const struct jfr_events *events, struct buffer *out)
+static void put_cpu_settings(const struct profile_facts *facts, struct buffer *out)
 {
-    const struct profile_facts *facts = &events->profile->facts;
-    if (facts->interval_ns == 0)
-        return;
     AUTO_FREE char *interval = memory_format("%" PRIu64, facts->interval_ns);
     AUTO_FREE char *period = memory_format("%s ns", interval);
     put_setting(out, facts->start_ns, "enabled", "true");
     put_setting(out, facts->start_ns, "period", period);
     put_setting(out, facts->start_ns, "event", "cpu");
     put_setting(out, facts->start_ns, "interval", interval);
+}
+
+void jfr_write_settings(const struct jfr_events *events, struct buffer *out)
+{
+    const struct profile_facts *facts = &events->profile->facts;
+    if (facts->interval_ns != 0)
+        put_cpu_settings(facts, out);
+    size_t wall = find_class(events, id_of_kind(jfr_kind_for_family(FAMILY_WALL)));
+    if (wall) {
+        AUTO_FREE char *interval =
+            memory_format("%" PRIu64, events->classes[wall - 1].sample_weight);
+        put_setting(out, facts->start_ns, "wall", interval);
+    }
 }

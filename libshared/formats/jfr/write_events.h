@@ -33,5 +33,5 @@ void jfr_write_event(struct jfr_events *events, struct buffer *out, const struct
 /* The profile's facts, replacing those of the recording's `update` earlier records. */
 void jfr_write_facts(struct jfr_events *events, struct buffer *out, uint64_t update);
 
-/* The interval between CPU samples, where JMC and the readers of async-profiler look for it. */
+/* The intervals between samples, where JMC and the readers of async-profiler look for them. */
 void jfr_write_settings(const struct jfr_events *events, struct buffer *out);

@@ -146,6 +146,7 @@ static struct error *write_segment(struct jfr_writer *writer, bool is_last)
         jfr_write_settings(&writer->events, &segment);
     } else if (writer->events.classes_changed) {
         put_metadata(writer, &segment);
+        jfr_write_settings(&writer->events, &segment);
     }
     if (jfr_constants_pending(writer->constants) > 0)
         put_checkpoint(writer, &segment);
