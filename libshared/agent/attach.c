@@ -14,6 +14,7 @@
 #include "agent/agent.h"
 #include "agent/imports.h"
 #include "agent/java.h"
+#include "agent/jvmti.h"
 #include "agent/modules.h"
 #include "agent/next.h"
 #include "agent/roster.h"
@@ -118,7 +119,10 @@ static void *run_keeper(void *has_begun)
 {
     system_call(SYS_prctl, PR_SET_NAME, (long)"prof keeper", 0, 0);
     if (has_begun || begin_recording()) {
+        if (!has_begun)
+            jvmti_start();
         keep_recording();
+        jvmti_stop();
         agent_leave_recording(give_back_hooks);
     }
     keeper_pid = 0;
@@ -174,8 +178,10 @@ static bool become_free(void)
     agent.has_stopped = true;
     for (int pauses = 0; has_keeper() && pauses < AGENT_PAUSES_OF_PATIENCE; pauses++)
         agent_pause();
-    if (!has_keeper() && agent.shared)
+    if (!has_keeper() && agent.shared) {
+        jvmti_stop();
         agent_leave_recording(NULL);
+    }
     return !has_keeper() && !agent.shared;
 }
 
@@ -209,8 +215,10 @@ static int start_alone(const char *options)
         return result == STANDALONE_NOT_ASKED ? WIRE_ATTACH_STARTED : WIRE_ATTACH_FAILED;
     if (!begin_recording())
         return WIRE_ATTACH_FAILED;
+    jvmti_start();
     if (start_keeper(true))
         return WIRE_ATTACH_STARTED;
+    jvmti_stop();
     agent_leave_recording(give_back_hooks);
     return WIRE_ATTACH_FAILED;
 }

@@ -19,6 +19,8 @@ static const char *const HOOKED[] = {
 
 struct patch {
     bool is_restoring;
+    const char *library; /* the only one to patch, or NULL */
+    const char *const *names;
     void *ours[HOOKED_COUNT]; /* NULL for a function that is left alone */
     void *libc[HOOKED_COUNT];
 };
@@ -105,7 +107,7 @@ static void patch_table(const struct patch *patch, const struct object *object,
             continue;
         void **slot = (void **)(link->l_addr + table[i].r_offset);
         for (size_t hook = 0; hook < HOOKED_COUNT; hook++) {
-            if (!patch->ours[hook] || strcmp(names + symbol->st_name, HOOKED[hook]) != 0)
+            if (!patch->ours[hook] || strcmp(names + symbol->st_name, patch->names[hook]) != 0)
                 continue;
             if (patch->is_restoring ? *slot == patch->ours[hook]
                                     : is_untouched(slot, patch->libc[hook]))
@@ -119,6 +121,8 @@ static void patch_table(const struct patch *patch, const struct object *object,
 static void patch_object(const struct patch *patch, const struct object *object,
                          const void *own_handle)
 {
+    if (patch->library && strcmp(basename(object->name), patch->library) != 0)
+        return;
     void *handle = dlopen(object->name[0] ? object->name : NULL, RTLD_LAZY | RTLD_NOLOAD);
     if (!handle)
         return;
@@ -131,6 +135,13 @@ static void patch_object(const struct patch *patch, const struct object *object,
     dlclose(handle);
 }
 
+static void patch_objects(const struct patch *patch, const void *own_handle)
+{
+    for (struct object object = {0}; dl_iterate_phdr(copy_object, &object);
+         object.position++, object.seen = 0)
+        patch_object(patch, &object, own_handle);
+}
+
 static void patch_all(bool is_restoring)
 {
     Dl_info self;
@@ -141,16 +152,14 @@ static void patch_all(bool is_restoring)
 
     /* A function that another library stands in front of, such as libjsig, stays that library's. */
     void *program = dlopen(NULL, RTLD_LAZY);
-    struct patch patch = {.is_restoring = is_restoring};
+    struct patch patch = {.is_restoring = is_restoring, .names = HOOKED};
     for (size_t hook = 0; hook < HOOKED_COUNT; hook++) {
         patch.libc[hook] = dlsym(RTLD_NEXT, HOOKED[hook]);
         if (patch.libc[hook] && patch.libc[hook] == dlsym(program, HOOKED[hook]))
             patch.ours[hook] = dlsym(own_handle, HOOKED[hook]);
     }
 
-    for (struct object object = {0}; dl_iterate_phdr(copy_object, &object);
-         object.position++, object.seen = 0)
-        patch_object(&patch, &object, own_handle);
+    patch_objects(&patch, own_handle);
     dlclose(program);
     dlclose(own_handle);
     dlerror();
@@ -164,4 +173,23 @@ void imports_redirect(void)
 void imports_restore(void)
 {
     patch_all(true);
+}
+
+static void patch_one(const struct import *import, bool is_restoring)
+{
+    struct patch patch = {
+        is_restoring, import->library, &import->name, {import->hook}, {import->original},
+    };
+    patch_objects(&patch, NULL);
+    dlerror();
+}
+
+void imports_redirect_one(const struct import *import)
+{
+    patch_one(import, false);
+}
+
+void imports_restore_one(const struct import *import)
+{
+    patch_one(import, true);
 }

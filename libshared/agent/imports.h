@@ -6,3 +6,14 @@
 
 void imports_redirect(void);
 void imports_restore(void);
+
+/* One library's calls of one function. A preloaded agent may redirect these too. */
+struct import {
+    const char *library; /* its file's name */
+    const char *name;
+    void *hook;
+    void *original;
+};
+
+void imports_redirect_one(const struct import *import);
+void imports_restore_one(const struct import *import);

@@ -7,8 +7,10 @@
 #include "agent/agent.h"
 #include "agent/modules.h"
 #include "agent/recompile.h"
+#include "sys/peek.h"
 
 static struct jvm jvm;
+static void *library;
 static const struct jvm *_Atomic known_jvm;
 static _Atomic bool has_noticed;
 static bool has_old_code;
@@ -17,6 +19,23 @@ static bool has_failed_to_recompile;
 const struct jvm *java_jvm(void)
 {
     return known_jvm;
+}
+
+bool java_has_threads(void)
+{
+    if (!known_jvm)
+        return false;
+    if (jvm.thread.next != ABSENT)
+        return peek_u64(jvm.thread.first) != 0;
+    uintptr_t list = peek_u64(jvm.thread.list);
+    return list && peek_u32(list + jvm.thread.list_length) > 0;
+}
+
+void *java_symbol(const char *name)
+{
+    void *symbol = known_jvm ? dlsym(library, name) : NULL;
+    dlerror();
+    return symbol;
 }
 
 static bool is_jvm_library(const char *path)
@@ -44,7 +63,7 @@ static bool notice(uintptr_t address)
 
     /* The handle is never closed, since we keep addresses in the library. */
     int saved_errno = errno;
-    void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     bool is_known = library && jvm_read(&jvm, library);
     bool has_enabled = is_known && jvm_enable_debug_information(&jvm);
     known_jvm = is_known ? &jvm : NULL;

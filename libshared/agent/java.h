@@ -20,3 +20,9 @@ void java_note_limits(void);
 
 /* NULL until a JVM that we know has been noticed. Signal-safe. */
 const struct jvm *java_jvm(void);
+
+/* Whether that JVM has come far enough to list a Java thread. */
+bool java_has_threads(void);
+
+/* What that JVM exports under `name`, or NULL. */
+void *java_symbol(const char *name);
