@@ -7,6 +7,9 @@ _prof-attach() {
     --freq | -F) compopt +o default && return ;;
     --interval) compopt +o default && return ;;
     --count | -c) compopt +o default && return ;;
+    --wall) compopt +o default && return ;;
+    --lock) compopt +o default && return ;;
+    --nativelock) compopt +o default && return ;;
     --duration | -d) compopt +o default && return ;;
     --delay | -D) compopt +o default && return ;;
     --thread) compopt +o default && return ;;
@@ -29,6 +32,9 @@ _prof-attach() {
             --freq
             --interval
             --count
+            --wall
+            --lock
+            --nativelock
             --all-user
             --stats
             --duration

@@ -100,6 +100,7 @@ struct view {
     const struct census *census; /* what the input holds, selected or not */
     struct view_style style;
     const struct comparison *comparison; /* prof-diff's findings, or NULL */
+    const struct heat *heat;             /* prof-heat's, or NULL */
 };
 
 /*

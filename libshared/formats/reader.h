@@ -13,6 +13,7 @@ struct read_request {
     struct event_sink *sink;
     const char *symbol_path; /* --symbols: where to look for binaries first, or NULL */
     bool follow; /* --follow: at the end of a growing recording, use input_wait_for_growth() */
+    bool reads_time_roots; /* a root such as "[t=12.340]" is the event's time, and not a frame */
 };
 
 struct reader {

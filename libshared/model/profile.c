@@ -97,6 +97,8 @@ void profile_cover_time(struct profile *profile, int64_t start_ns, int64_t end_n
     facts->times_are_epoch |= is_epoch;
     if (end_ns == 0)
         return;
+    if (profile->time_listener)
+        profile->time_listener->hear(profile->time_listener, start_ns, end_ns);
     if (facts->end_ns == 0 || start_ns < facts->start_ns)
         facts->start_ns = start_ns;
     if (end_ns > facts->end_ns)

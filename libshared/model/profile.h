@@ -138,6 +138,8 @@ enum event_type_flag {
     EVENT_TYPE_RELEASES = 1 << 9,
     /* Where an event has a thread, its stack already starts with that thread's root. */
     EVENT_TYPE_ROOTED_AT_THREAD = 1 << 10,
+    /* An event's time is only the start of the window of --slice in which it fell. */
+    EVENT_TYPE_SLICED = 1 << 15,
 };
 
 struct event_type {
@@ -163,6 +165,11 @@ struct profile_facts {
     uint64_t truncated_samples;
 };
 
+/* Hears of each part of an input whose time is stated, and so can tell where the gaps are. */
+struct time_listener {
+    void (*hear)(struct time_listener *listener, int64_t start_ns, int64_t end_ns);
+};
+
 struct profile {
     struct string_table strings;
     struct record_table modules;
@@ -173,6 +180,7 @@ struct profile {
     struct record_table event_types;
     struct record_table holdings;
     struct profile_facts facts;
+    struct time_listener *time_listener; /* or NULL */
 };
 
 struct profile *profile_create(void);

@@ -1,16 +1,20 @@
 #include "formats/collapsed/reader.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/message.h"
+#include "base/units.h"
 #include "formats/collapsed/line.h"
 #include "formats/collapsed/stacks.h"
 
 #define EVENT_NAME "samples"
 #define MOST_LINES_NAMED 5
+#define TIME_ROOT "[t="
+#define LAST_SECOND 1e9
 
 /*
  * "step 2 100" is a comparison only if every line of the input has two counts. Until a line with
@@ -30,6 +34,8 @@ struct collapsed_reader {
     struct undecided_line *undecided;
     size_t undecided_count;
     size_t undecided_capacity;
+    int64_t time_ns; /* of the line at hand */
+    int64_t latest_ns;
     uint64_t skipped_lines;
     struct buffer skipped_numbers;
 };
@@ -41,7 +47,7 @@ static struct error *send(struct collapsed_reader *reader, thread_id thread, sta
         .type = reader->type,
         .thread = thread,
         .stack = stack,
-        .time_ns = TIME_UNKNOWN,
+        .time_ns = reader->time_ns,
         .samples = count,
         .weight = count,
         .baseline = baseline,
@@ -55,7 +61,8 @@ static struct error *settle(struct collapsed_reader *reader, bool is_comparison)
     struct event_type type = {
         .name = profile_intern_string(profile, EVENT_NAME),
         .flags = EVENT_TYPE_COUNTS_SAMPLES | EVENT_TYPE_ROOTED_AT_THREAD |
-                 (is_comparison ? EVENT_TYPE_COMPARED : 0),
+                 (is_comparison ? EVENT_TYPE_COMPARED : 0) |
+                 (reader->request->reads_time_roots ? EVENT_TYPE_SLICED : 0),
     };
     reader->type = profile_intern_event_type(profile, &type);
 
@@ -95,6 +102,20 @@ static bool ends_in_count(struct text frames)
     return collapsed_take_count(&frames, &count) && frames.length > 0;
 }
 
+/* Takes a root such as "[t=12.340]" off the frames. */
+static int64_t take_time_root(struct text *frames)
+{
+    if (!text_starts_with(*frames, TIME_ROOT))
+        return TIME_UNKNOWN;
+    struct text rest = text_after(*frames, strlen(TIME_ROOT));
+    double seconds;
+    if (!units_take_decimal(&rest, &seconds) || seconds > LAST_SECOND ||
+        !text_equals(text_split(&rest, ';'), "]"))
+        return TIME_UNKNOWN;
+    *frames = rest;
+    return llround(seconds * NS_PER_SECOND);
+}
+
 static struct error *read_line(struct collapsed_reader *reader, struct text line)
 {
     double count;
@@ -105,9 +126,13 @@ static struct error *read_line(struct collapsed_reader *reader, struct text line
                              input_line_number(reader->request->input));
     if (kind != COLLAPSED_STACK)
         return NULL;
-    if (!reader->type && ends_in_count(line))
+    if (reader->request->reads_time_roots)
+        reader->time_ns = take_time_root(&line);
+    else if (!reader->type && ends_in_count(line))
         return keep_undecided(reader, line, count);
 
+    if (reader->time_ns > reader->latest_ns)
+        reader->latest_ns = reader->time_ns;
     stack_id stack;
     struct error *error = reader->type ? NULL : settle(reader, false);
     if (!error)
@@ -130,6 +155,7 @@ static struct error *collapsed_read(const struct read_request *request)
 {
     struct collapsed_reader reader = {
         .request = request,
+        .time_ns = TIME_UNKNOWN,
         .stacks = {.profile = request->profile, .input = request->input},
     };
     struct error *error = NULL;
@@ -140,6 +166,8 @@ static struct error *collapsed_read(const struct read_request *request)
             break;
         error = read_line(&reader, line);
     }
+    /* The windows count from the start of the recording, whichever of them are left. */
+    profile_cover_time(request->profile, 0, reader.latest_ns, false);
     if (!error && reader.undecided_count > 0 && !reader.type)
         error = settle(&reader, true);
     if (!error)

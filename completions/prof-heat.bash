@@ -1,0 +1,88 @@
+_prof-heat() {
+    local words=''
+    case $3 in
+    --output | -o) return ;;
+    --format | -f) words='text json' ;;
+    --top) compopt +o default && return ;;
+    --input | -i) return ;;
+    --symbols) return ;;
+    --event | -e) compopt +o default && return ;;
+    --from) compopt +o default && return ;;
+    --to) compopt +o default && return ;;
+    --thread) compopt +o default && return ;;
+    --pid) compopt +o default && return ;;
+    --comms) compopt +o default && return ;;
+    --state) compopt +o default && return ;;
+    --latency) compopt +o default && return ;;
+    --tail) compopt +o default && return ;;
+    --slice) compopt +o default && return ;;
+    --include | -I) compopt +o default && return ;;
+    --exclude | -X) compopt +o default && return ;;
+    --skip) compopt +o default && return ;;
+    --title) compopt +o default && return ;;
+    --minwidth) compopt +o default && return ;;
+    --highlight) compopt +o default && return ;;
+    --config) return ;;
+    --describe) words='bash zsh fish scdoc' ;;
+    *)
+        [[ $2 == -* ]] && words='
+            --stalls
+            --timeline
+            --utc
+            --output
+            --format
+            --top
+            --input
+            --symbols
+            --strict
+            --event
+            --cpu
+            --wall
+            --alloc
+            --live
+            --lock
+            --nativemem
+            --nativelock
+            --trace
+            --from
+            --to
+            --thread
+            --pid
+            --comms
+            --state
+            --latency
+            --leak
+            --tail
+            --slice
+            --threads
+            --classify
+            --include
+            --exclude
+            --skip
+            --reverse
+            --samples
+            --total
+            --title
+            --inverted
+            --minwidth
+            --highlight
+            --lines
+            --bci
+            --simple
+            --dot
+            --norm
+            --sig
+            --ann
+            --lib
+            --quiet
+            --verbose
+            --config
+            --help
+            --help-all
+            --version
+            --describe'
+        ;;
+    esac
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+complete -o default -F _prof-heat prof-heat

@@ -1,0 +1,204 @@
+#include "analyze/heat/entries.h"
+
+#include <stdlib.h>
+
+#include "base/map.h"
+#include "base/memory.h"
+#include "base/units.h"
+
+/* These two keep the page within its size. */
+#define MOST_ENTRIES 1500000
+#define MOST_FRAMES_IN_TREE 300000
+
+#define TRACK_SHIFT 60
+#define CELL_SHIFT 32
+#define CELL_MASK ((1U << (TRACK_SHIFT - CELL_SHIFT)) - 1)
+
+struct entries {
+    const struct heat_axis *axis;
+    uint32_t cells_per_block;
+    uint32_t longest_range; /* in cells */
+    struct map sums;        /* from track, cell and stack to the bits of a double */
+};
+
+struct entries *entries_create(const struct heat_axis *axis)
+{
+    struct entries *entries = memory_allocate(1, sizeof(*entries));
+    *entries = (struct entries){axis, .cells_per_block = 1};
+    for (size_t i = 0; i < axis->range_count; i++)
+        entries->longest_range = time_max(entries->longest_range, axis->ranges[i].cell_count);
+    return entries;
+}
+
+static double amount_in(uint64_t bits)
+{
+    double amount;
+    memcpy(&amount, &bits, sizeof(amount));
+    return amount;
+}
+
+static uint32_t cell_in(uint64_t key)
+{
+    return (key >> CELL_SHIFT) & CELL_MASK;
+}
+
+static void add_sum(struct entries *entries, size_t track, stack_id stack, uint32_t cell,
+                    double amount)
+{
+    if (entries->cells_per_block > 1)
+        cell -=
+            (cell - axis_range_of_cell(entries->axis, cell)->first_cell) % entries->cells_per_block;
+    uint64_t key = (uint64_t)track << TRACK_SHIFT | (uint64_t)cell << CELL_SHIFT | stack;
+    uint64_t *bits = map_insert(&entries->sums, key);
+    amount += amount_in(*bits);
+    memcpy(bits, &amount, sizeof(amount));
+}
+
+/* Sums again, into the current blocks, and with each stack replaced if `stand_ins` is given. */
+static void regroup(struct entries *entries, const stack_id *stand_ins)
+{
+    AUTO_MAP old = entries->sums;
+    entries->sums = (struct map){0};
+    for (size_t i = 0; i < old.capacity; i++) {
+        uint64_t key = old.entries[i].key;
+        if (key)
+            add_sum(entries, key >> TRACK_SHIFT,
+                    stand_ins ? stand_ins[(stack_id)key] : (stack_id)key, cell_in(key),
+                    amount_in(old.entries[i].value));
+    }
+}
+
+static void keep_within_limit(struct entries *entries)
+{
+    while (entries->sums.count > MOST_ENTRIES &&
+           entries->cells_per_block < entries->longest_range) {
+        int64_t cell_ns = entries->axis->cell_ns;
+        entries->cells_per_block = axis_coarser(entries->cells_per_block * cell_ns) / cell_ns;
+        regroup(entries, NULL);
+    }
+}
+
+void entries_add(struct entries *entries, size_t track, stack_id stack, uint32_t cell,
+                 double amount)
+{
+    add_sum(entries, track, stack, cell, amount);
+    keep_within_limit(entries);
+}
+
+void entries_spread(struct entries *entries, size_t track, stack_id stack, struct heat_range time,
+                    double per_ns)
+{
+    const struct heat_axis *axis = entries->axis;
+    const struct heat_range *range = axis_range_at(axis, time.start_ns);
+    for (int64_t start = time.start_ns; start < time.end_ns;) {
+        int64_t block_ns = entries->cells_per_block * axis->cell_ns;
+        int64_t block = (start - range->grid_ns) / block_ns;
+        int64_t end = time_min(time.end_ns, range->grid_ns + (block + 1) * block_ns);
+        entries_add(entries, track, stack, range->first_cell + block * entries->cells_per_block,
+                    per_ns * (double)(end - start));
+        start = end;
+    }
+}
+
+/* By stack id: the share of a track that is spent in it and below it, summed over the tracks. */
+static float *find_shares(const struct entries *entries, const struct view *view)
+{
+    float *shares = memory_allocate(view->profile->stacks.count, sizeof(*shares));
+    for (size_t i = 0; i < entries->sums.capacity; i++) {
+        const struct map_entry *sum = &entries->sums.entries[i];
+        double total = view_event_amount(&view->events[sum->key >> TRACK_SHIFT]);
+        if (sum->key && total > 0)
+            shares[(stack_id)sum->key] += (float)(amount_in(sum->value) / total);
+    }
+    for (stack_id id = view->profile->stacks.count - 1; id > 0; id--)
+        shares[profile_stack(view->profile, id)->caller] += shares[id];
+    return shares;
+}
+
+static size_t count_above(const float *shares, size_t count, float least)
+{
+    size_t above = 0;
+    for (size_t i = 0; i < count; i++)
+        above += shares[i] > least;
+    return above;
+}
+
+static void cut_rare_stacks(struct entries *entries, const struct view *view, struct heat *heat)
+{
+    size_t count = view->profile->stacks.count;
+    AUTO_FREE float *shares = find_shares(entries, view);
+    if (count_above(shares, count, 0) <= MOST_FRAMES_IN_TREE)
+        return;
+    float least = 1e-9F;
+    while (count_above(shares, count, least) > MOST_FRAMES_IN_TREE)
+        least *= 1.25F;
+    AUTO_FREE stack_id *stand_ins = memory_allocate(count, sizeof(*stand_ins));
+    for (stack_id id = 1; id < count; id++) {
+        stack_id caller = profile_stack(view->profile, id)->caller;
+        stand_ins[id] = shares[id] > least || caller == STACK_NONE ? id : stand_ins[caller];
+    }
+    regroup(entries, stand_ins);
+    buffer_append_format(&heat->coarsening,
+                         "Frames with less than 1 part in %s of an event count as their caller.\n",
+                         units_format_count((double)(int64_t)(1 / least)).text);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct heat_entry *one = left;
+    const struct heat_entry *other = right;
+    if (one->cell != other->cell)
+        return one->cell < other->cell ? -1 : 1;
+    return (one->stack > other->stack) - (one->stack < other->stack);
+}
+
+static void list_entries(const struct entries *entries, size_t index, struct heat_track *track)
+{
+    size_t capacity = 0;
+    track->entries = memory_reserve(NULL, &capacity, 1, sizeof(*track->entries));
+    for (size_t i = 0; i < entries->sums.capacity; i++) {
+        const struct map_entry *sum = &entries->sums.entries[i];
+        if (!sum->key || sum->key >> TRACK_SHIFT != index)
+            continue;
+        track->entries = memory_reserve(track->entries, &capacity, track->entry_count + 1,
+                                        sizeof(*track->entries));
+        track->entries[track->entry_count++] = (struct heat_entry){
+            cell_in(sum->key), (stack_id)sum->key, (float)amount_in(sum->value)};
+    }
+    qsort(track->entries, track->entry_count, sizeof(*track->entries), compare_entries);
+}
+
+static void list_rows(const struct heat_track *track, struct view_event *event)
+{
+    AUTO_MAP row_numbers = {0};
+    size_t capacity = 0;
+    for (size_t i = 0; i < track->entry_count; i++) {
+        const struct heat_entry *entry = &track->entries[i];
+        uint64_t *number = map_insert(&row_numbers, entry->stack);
+        if (!*number) {
+            *number = ++event->row_count;
+            event->rows = memory_reserve(event->rows, &capacity, *number, sizeof(*event->rows));
+        }
+        struct view_row *row = &event->rows[*number - 1];
+        double share = entry->amount > 0 ? entry->amount / view_event_amount(event) : 0;
+        row->stack = entry->stack;
+        row->samples += event->shows_samples ? entry->amount : share * event->samples;
+        row->weight += event->shows_samples ? share * event->weight : entry->amount;
+    }
+}
+
+void entries_finish(struct entries *entries, struct view *view, struct heat *heat)
+{
+    cut_rare_stacks(entries, view, heat);
+    heat->cells_per_block = entries->cells_per_block;
+    if (heat->cells_per_block > 1)
+        buffer_append_format(
+            &heat->coarsening, "Stacks are known to the nearest %s.\n",
+            units_format_duration((double)heat->cells_per_block * heat->axis.cell_ns).text);
+    for (size_t i = 0; i < heat->track_count; i++) {
+        list_entries(entries, i, &heat->tracks[i]);
+        list_rows(&heat->tracks[i], &view->events[i]);
+    }
+    map_release(&entries->sums);
+    free(entries);
+}

@@ -1,0 +1,234 @@
+#include "report/heat.h"
+
+#include <stdlib.h>
+
+#include "analyze/heat/cells.h"
+#include "analyze/heat/coverage.h"
+#include "analyze/heat/stalls.h"
+#include "analyze/heat/timeline.h"
+#include "analyze/view_builder.h"
+#include "base/memory.h"
+#include "base/message.h"
+#include "base/units.h"
+#include "render/heat/writers.h"
+#include "report/relevance.h"
+
+#define EVENT_LIST_WIDTH 60
+/* Keeps the sum and the difference of any two times in range. */
+#define LAST_TIME_NS (INT64_MAX / 4)
+
+const struct writer HEAT_WRITERS[] = {
+    {"text", "txt", .write = heat_text_write},
+    {"json", "json", .write = heat_json_write, .shows_every_event = true},
+    {0},
+};
+
+struct heat_report {
+    struct event_sink input;    /* notes the times, and hands on to the selection */
+    struct event_sink selected; /* keeps the events on the tape */
+    const struct heat_options *options;
+    struct shape_options shape;
+    struct view_style style;
+    struct names *names;
+    struct selection *selection;
+    struct shaper shaper;
+    struct destinations destinations;
+    struct coverage coverage;
+    struct heat_source source;
+    uint64_t timed_events; /* of the input at hand */
+    uint64_t untimed_events;
+};
+
+static int64_t common_divisor(int64_t one, int64_t other)
+{
+    while (other != 0) {
+        int64_t rest = one % other;
+        one = other;
+        other = rest;
+    }
+    return one;
+}
+
+static struct error *accept_input(struct event_sink *sink, const struct event *event)
+{
+    struct heat_report *report = (struct heat_report *)sink;
+    if (event->time_ns < 0 || event->time_ns > LAST_TIME_NS || event->duration_ns > LAST_TIME_NS) {
+        report->untimed_events++;
+        return NULL;
+    }
+    report->timed_events++;
+    const struct event_type *type = profile_event_type(report->source.profile, event->type);
+    if (type->flags & EVENT_TYPE_SLICED)
+        report->source.window_ns = common_divisor(event->time_ns, report->source.window_ns);
+    /* A wait, or a live object, may have begun long before the recording did. */
+    if (type->family != FAMILY_LIVE)
+        coverage_add(&report->coverage, event->time_ns + (int64_t)event->duration_ns);
+    struct event_sink *next = selection_sink(report->selection);
+    return next->accept(next, event);
+}
+
+static struct error *accept_selected(struct event_sink *sink, const struct event *event)
+{
+    struct heat_report *report =
+        (struct heat_report *)((char *)sink - offsetof(struct heat_report, selected));
+    return tape_add(report->source.tape, event);
+}
+
+static struct error *connect_stages(struct heat_report *report, struct profile *profile)
+{
+    const struct report_options *options = &report->options->report;
+    struct destination_request outputs = {options, HEAT_WRITERS, .default_format = "text"};
+    struct selection_request request = {
+        .profile = profile,
+        .options = &options->selection,
+        .names = report->names,
+        .next = &report->selected,
+        .shows_threads = options->threads,
+    };
+    struct error *error = report_options_style(options, &report->style);
+    if (!error)
+        error = shaper_init(&report->shaper, profile, &report->shape, report->names);
+    if (!error)
+        error = selection_create(&request, &report->selection);
+    return error ? error : destinations_open(&report->destinations, &outputs);
+}
+
+struct error *heat_report_create(struct profile *profile, const struct heat_options *options,
+                                 struct heat_report **result)
+{
+    struct heat_report *report = memory_allocate(1, sizeof(*report));
+    report->input.accept = accept_input;
+    report->selected.accept = accept_selected;
+    report->options = options;
+    report->shape = options->report.shape;
+    report->shape.threads = options->report.threads;
+    report->shape.slice_ns = 0;
+    report->names = names_create(profile, &options->report.naming);
+    report->source = (struct heat_source){profile, tape_create(), .shaper = &report->shaper};
+    coverage_init(&report->coverage);
+    profile->time_listener = &report->coverage.listener;
+
+    struct error *error = connect_stages(report, profile);
+    report->source.selection = report->selection;
+    if (error)
+        heat_report_destroy(report);
+    else
+        *result = report;
+    return error;
+}
+
+void heat_report_destroy(struct heat_report *report)
+{
+    if (!report)
+        return;
+    report->source.profile->time_listener = NULL;
+    destinations_release(&report->destinations);
+    source_release(&report->source);
+    coverage_release(&report->coverage);
+    shaper_release(&report->shaper);
+    selection_destroy(report->selection);
+    names_destroy(report->names);
+    free(report);
+}
+
+struct event_sink *heat_report_begin_input(struct heat_report *report)
+{
+    selection_begin_input(report->selection);
+    report->timed_events = report->untimed_events = 0;
+    return &report->input;
+}
+
+struct error *heat_report_end_input(struct heat_report *report, const char *name)
+{
+    coverage_end_input(&report->coverage);
+    if (report->untimed_events > 0 && report->timed_events == 0)
+        return error_create("%s has no times; record JFR with prof-record or perf.data with perf, "
+                            "or make collapsed text with prof-report --slice 20ms",
+                            name);
+    if (report->untimed_events > 0)
+        message_warning("%s: events left out for want of a time: %s", name,
+                        units_format_count((double)report->untimed_events).text);
+    return NULL;
+}
+
+static bool writes(const struct heat_report *report, const char *format)
+{
+    for (size_t i = 0; i < report->destinations.count; i++) {
+        if (strcmp(report->destinations.items[i].writer->name, format) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void find_axis(struct heat_report *report)
+{
+    struct heat_source *source = &report->source;
+    int64_t start_ns;
+    int64_t end_ns;
+    census_span(selection_census(report->selection), &source->axis.origin_ns, &end_ns);
+    source->axis.is_epoch = source->profile->facts.times_are_epoch;
+    /* The last event lasts too: an instant, or its window. */
+    if (source->window_ns > 0)
+        profile_cover_time(source->profile, source->axis.origin_ns, end_ns + source->window_ns,
+                           false);
+    int64_t last_ns = end_ns;
+    selection_span(report->selection, &start_ns, &end_ns);
+    coverage_finish(&report->coverage, start_ns, end_ns + (end_ns == last_ns), &source->axis);
+}
+
+static void explain(const struct heat_report *report, const struct view *view)
+{
+    AUTO_BUFFER text = {0};
+    const struct view_event *event = &view->events[0];
+    bool shows_one_event = writes(report, "text") && !report->options->stalls &&
+                           !report->options->timeline &&
+                           !selection_names_an_event(report->selection);
+    if (selection_explain_emptiness(report->selection, &text))
+        message_warning("%s", buffer_text(&text).data);
+    else if (shows_one_event && census_describe(view->census, (event_type_id[]){event->type, 0},
+                                                EVENT_LIST_WIDTH, &text) > 0)
+        message_note("showing %s; other events, for -e: %s",
+                     profile_text(view->profile, event->name).data, buffer_text(&text).data);
+}
+
+struct error *heat_report_finish(struct heat_report *report)
+{
+    struct error *error = selection_finish(report->selection);
+    if (error)
+        return error;
+    const struct heat_options *options = report->options;
+    struct heat_source *source = &report->source;
+    find_axis(report);
+    source_prepare(source);
+
+    bool has_page = writes(report, "html");
+    struct stalls stalls = {0};
+    struct heat heat = {
+        .stalls = &stalls,
+        .shows_stalls = options->stalls,
+        .shows_timeline = options->timeline,
+        .is_utc = options->is_utc,
+    };
+    struct tracks tracks;
+    struct view view;
+    tracks_choose(source, has_page || writes(report, "json"), &tracks, &view);
+    cells_build(source, &tracks, has_page, &view, &heat);
+    if (has_page || options->timeline)
+        timeline_build(source, &heat);
+    tracks_name_frames(source, &view);
+    view.style = report->style;
+    view.heat = &heat;
+
+    error = tape_take_error(source->tape);
+    for (size_t i = 0; i < report->destinations.count && !error; i++)
+        error = destination_finish(&report->destinations.items[i], &view);
+    if (!error)
+        explain(report, &view);
+
+    timeline_release(&heat.timeline);
+    cells_release(&heat);
+    buffer_release(&heat.coarsening);
+    tracks_release(&tracks);
+    view_release(&view);
+    return error;
+}
