@@ -39,7 +39,13 @@ more signals. The agent's library stays loaded.
 	The state and the counts of the recording: in one line, or in Prometheus's text format.
 
 *threads*
-	Every thread's state and stack, with like stacks grouped.
+	Every thread's state and stack, with like stacks grouped. Then each lock that threads are
+	blocked on, the most wanted first, with its holder and the holder's stack; and any deadlock.
+	In a JVM these are monitors and the locks of java.util.concurrent. If a thread waits for one of
+	the latter, the JVM pauses to search its heap, as for *jstack -l*. In other processes they are
+	pthread mutexes and read-write locks. Nothing records who holds a lock for reading, a
+	StampedLock, or a mutex outside glibc: those show a count of readers or _[unknown holder]_, as
+	does a lock that a virtual thread holds.
 
 *histogram*, *heapdump*
 	A JVM's objects by class, or an HPROF file at *-o*. Both pause the JVM.

@@ -7,10 +7,15 @@
 #include "base/memory.h"
 #include "inspect/actions.h"
 
+struct member {
+    pid_t tid;
+    char *name; /* escaped */
+};
+
 struct group {
-    size_t order;
+    struct member *members;
     size_t thread_count;
-    struct buffer members; /* escaped */
+    size_t member_capacity;
     struct buffer state;
     struct buffer stack;
 };
@@ -24,7 +29,7 @@ static struct group *find_group(struct groups *groups, const struct seen_thread 
         groups->items = memory_reserve(groups->items, &groups->capacity, groups->count + 1,
                                        sizeof(struct group));
         struct group *group = &groups->items[groups->count];
-        group->order = *number = ++groups->count;
+        *number = ++groups->count;
         buffer_append_text(&group->state, thread->state);
         buffer_append_text(&group->stack, thread->detailed_stack);
     }
@@ -38,9 +43,21 @@ void groups_add(struct groups *groups, const struct seen_thread *thread)
         group->stack.length = 0;
         buffer_append_text(&group->stack, thread->stack);
     }
-    buffer_append_string(&group->members, group->thread_count++ ? ", " : "");
-    escape_for_terminal(&group->members, thread->name);
-    buffer_append_format(&group->members, " (%d)", thread->tid);
+    AUTO_BUFFER name = {0};
+    escape_for_terminal(&name, thread->name);
+    group->members = memory_reserve(group->members, &group->member_capacity,
+                                    group->thread_count + 1, sizeof(struct member));
+    group->members[group->thread_count++] =
+        (struct member){thread->tid, memory_format("%s", buffer_text(&name).data)};
+    locks_add_thread(&groups->locks, thread);
+}
+
+/* A JVM's own order depends on its release. */
+static int compare_members(const void *first, const void *second)
+{
+    const struct member *one = first;
+    const struct member *other = second;
+    return (one->tid > other->tid) - (one->tid < other->tid);
 }
 
 /* Threads with no stack, such as a JVM's own, say least. */
@@ -52,7 +69,7 @@ static int compare_groups(const void *first, const void *second)
         return one->stack.length ? -1 : 1;
     if (one->thread_count != other->thread_count)
         return one->thread_count > other->thread_count ? -1 : 1;
-    return (one->order > other->order) - (one->order < other->order);
+    return compare_members(one->members, other->members);
 }
 
 void groups_write_lines(struct text lines, struct output *output)
@@ -68,6 +85,9 @@ void groups_write_lines(struct text lines, struct output *output)
 
 void groups_write(struct groups *groups, struct output *output)
 {
+    for (size_t i = 0; i < groups->count; i++)
+        qsort(groups->items[i].members, groups->items[i].thread_count, sizeof(struct member),
+              compare_members);
     if (groups->count > 0)
         qsort(groups->items, groups->count, sizeof(struct group), compare_groups);
     AUTO_BUFFER state = {0};
@@ -75,9 +95,12 @@ void groups_write(struct groups *groups, struct output *output)
         struct group *group = &groups->items[i];
         state.length = 0;
         escape_for_terminal(&state, buffer_text(&group->state));
-        output_format(output, "%s%zu thread%s, %s: %s\n", i ? "\n" : "", group->thread_count,
-                      group->thread_count == 1 ? "" : "s", buffer_text(&state).data,
-                      buffer_text(&group->members).data);
+        output_format(output, "%s%zu thread%s, %s:", i ? "\n" : "", group->thread_count,
+                      group->thread_count == 1 ? "" : "s", buffer_text(&state).data);
+        for (size_t j = 0; j < group->thread_count; j++)
+            output_format(output, "%s %s (%d)", j > 0 ? "," : "", group->members[j].name,
+                          group->members[j].tid);
+        output_string(output, "\n");
         groups_write_lines(buffer_text(&group->stack), output);
     }
 }
@@ -85,12 +108,16 @@ void groups_write(struct groups *groups, struct output *output)
 void groups_release(struct groups *groups)
 {
     for (size_t i = 0; i < groups->count; i++) {
-        buffer_release(&groups->items[i].members);
+        for (size_t j = 0; j < groups->items[i].thread_count; j++)
+            free(groups->items[i].members[j].name);
+        free(groups->items[i].members);
         buffer_release(&groups->items[i].state);
         buffer_release(&groups->items[i].stack);
     }
     free(groups->items);
     map_release(&groups->by_hash);
+    locks_release(&groups->locks);
+    *groups = (struct groups){0};
 }
 
 struct error *inspect_threads(const struct target *target, struct output *output)
@@ -99,8 +126,12 @@ struct error *inspect_threads(const struct target *target, struct output *output
     AUTO_BUFFER deadlocks = {0};
     struct error *error = target->is_jvm ? groups_add_java(&groups, target, &deadlocks)
                                          : groups_add_native(&groups, target);
-    if (!error)
+    if (!error) {
         groups_write(&groups, output);
+        locks_write(&groups.locks, output);
+    }
+    if (deadlocks.length == 0)
+        locks_find_deadlocks(&groups.locks, &deadlocks);
     if (!error && deadlocks.length > 0) {
         output_string(output, "\nDeadlock:\n");
         groups_write_lines(buffer_text(&deadlocks), output);

@@ -1,10 +1,9 @@
 /* Threads, gathered by their state and stack. A zeroed set is empty and ready for use. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/map.h"
 #include "base/output.h"
+#include "inspect/locks.h"
 #include "target/target.h"
 
 struct groups {
@@ -12,21 +11,13 @@ struct groups {
     size_t count;
     size_t capacity;
     struct map by_hash;
+    struct locks locks;
 };
 
-/* All of it is raw text. */
-struct seen_thread {
-    struct text name;
-    pid_t tid;
-    struct text state;
-    struct text stack; /* lines, innermost first */
-    /* The same with details, such as which lock, that are shown if the whole group shares them. */
-    struct text detailed_stack;
-};
-
+/* Adds it to the locks' threads too. */
 void groups_add(struct groups *groups, const struct seen_thread *thread);
 
-/* The largest first. */
+/* The largest first, each with its threads in the order of their ids. */
 void groups_write(struct groups *groups, struct output *output);
 void groups_release(struct groups *groups);
 

@@ -8,14 +8,19 @@
 
 #include "base/memory.h"
 #include "inspect/groups.h"
+#include "inspect/native_locks.h"
 #include "target/patience.h"
 #include "target/space.h"
 #include "target/tracee.h"
+
+/* A lock's own functions are no further than this from the system call. */
+#define LOCKING_DEPTH 3
 
 struct survey {
     struct groups *groups;
     struct space space;
     struct walk walk;
+    struct native_locks locks;
 };
 
 static const char *state_name(char state)
@@ -85,10 +90,13 @@ static void append_frame(struct buffer *stack, const struct profile *profile, fr
 static void add_thread(struct survey *survey, pid_t tid, const struct procfs_stat *stat)
 {
     AUTO_BUFFER stack = {0};
+    size_t innermost_length = 0;
     for (size_t i = 0; i < survey->walk.count; i++) {
         struct symbol_frames named = space_describe(&survey->space, &survey->walk.frames[i]);
         while (named.count > 0)
             append_frame(&stack, survey->space.profile, named.frames[--named.count]);
+        if (i < LOCKING_DEPTH)
+            innermost_length = stack.length;
     }
     if (!survey->walk.is_whole)
         buffer_append_string(&stack, MARKER_INCOMPLETE "\n");
@@ -96,6 +104,8 @@ static void add_thread(struct survey *survey, pid_t tid, const struct procfs_sta
     groups_add(survey->groups,
                &(struct seen_thread){text_of(stat->name), tid, text_of(state_name(stat->state)),
                                      lines, lines});
+    native_locks_add(&survey->locks, &survey->groups->locks, tid,
+                     (struct text){lines.data, innermost_length});
 }
 
 static struct error *survey_threads(void *context)
@@ -104,6 +114,7 @@ static struct error *survey_threads(void *context)
     pid_t pid = survey->space.process.pid;
     AUTO_FREE pid_t *tids = NULL;
     size_t count = procfs_list_threads(pid, &tids);
+    native_locks_read(&survey->locks, pid, survey->space.memory, tids, count);
     for (size_t i = 0; i < count; i++) {
         struct procfs_stat stat;
         if (patience_is_interrupted())
@@ -130,6 +141,7 @@ struct error *groups_add_native(struct groups *groups, const struct target *targ
         return error;
     AUTO_PATIENCE until_threads_are_released = patience_begin(0);
     error = tracee_run_tracer(survey_threads, &survey);
+    native_locks_release(&survey.locks);
     free(survey.walk.frames);
     space_close(&survey.space);
     return error;

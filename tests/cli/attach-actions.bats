@@ -37,6 +37,64 @@ group() {
     done
 }
 
+# The locks in threads.txt, each with its holder, less the addresses and ids.
+lock_lines() {
+    grep -E '^(Lock|  held by) ' threads.txt | sed -E 's/ 0x[0-9a-f]+//; s/ \([0-9]+\)//g'
+}
+
+@test "threads groups a JVM's blocked threads by lock, with the holder's stack" {
+    local jdk
+    for jdk in $(jdk_homes); do
+        start_target "$jdk/bin/java" -XX:TieredStopAtLevel=1 -cp "$WORKLOADS" Queued
+        prof-attach threads "$target" >threads.txt
+        assert_equal "$(lock_lines)" "\
+Lock (Queued\$Ledger) blocks 3 threads: notified, clerk-1, clerk-2
+  held by bookkeeper, WAITING (parking):
+Lock (java.util.concurrent.locks.ReentrantLock\$NonfairSync) blocks 2 threads: guest-1, guest-2
+  held by owner, WAITING (parking):
+Lock (java.util.concurrent.locks.ReentrantReadWriteLock\$NonfairSync) blocks 1 thread: writer
+  held by [unknown holder]"
+        assert_regex "$(group '^Lock.*clerk-1')" 'CountDownLatch.await.*Queued.keepLedger'
+        assert_regex "$(group '^Lock.*guest-1')" 'CountDownLatch.await.*Queued.keepLock'
+        refute_regex "$(<threads.txt)" 'Deadlock|ownable'
+        assert_undisturbed
+    done
+}
+
+has_deadlock() {
+    prof-attach threads "$target" >threads.txt && grep -q '^Deadlock' threads.txt
+}
+
+assert_native_locks() {
+    wait_until has_deadlock
+    assert_equal "$(lock_lines | paste - - | tr -d '\t' | sort)" "\
+Lock (pthread_mutex_t) blocks 1 thread: left-first  held by right-first, sleeping:
+Lock (pthread_mutex_t) blocks 1 thread: right-first  held by left-first, sleeping:
+Lock (pthread_mutex_t) blocks 3 threads: guest-1, guest-2, guest-3  held by owner, sleeping:
+Lock (pthread_rwlock_t) blocks 1 thread: writer  held by 2 readers
+Lock (pthread_rwlock_t) blocks 2 threads: editor, critic  held by author, sleeping:"
+    assert_regex "$(group '^Lock.*guest-1')" 'pause .*keep_mutex'
+    run group Deadlock
+    assert_equal "${#lines[@]}" 3
+    assert_line --regexp '^    left-first .* waits for 0x.* held by right-first '
+    assert_line --regexp '^    right-first .* waits for 0x.* held by left-first '
+}
+
+@test "threads groups native threads by mutex and read-write lock, and names a deadlock" {
+    require_ptrace
+    start_target "$WORKLOADS/queued"
+    assert_native_locks
+    assert_undisturbed
+}
+
+@test "threads finds the holders of native locks in another PID namespace" {
+    require_namespaces
+    make_public_folder
+    cp "$WORKLOADS/queued" "$public"
+    start_container rw "$public/queued"
+    assert_native_locks
+}
+
 @test "threads gives whole native stacks, of threads that run, sleep or are stopped" {
     require_ptrace
     start_target "$WORKLOADS/borrowed" allocate gate
