@@ -23,6 +23,9 @@ static const struct {
 } TRANSLATIONS[] = {
     {"event", "--event", VALUE_PLAIN},
     {"interval", "--interval", VALUE_PLAIN},
+    {"wall", "--wall", VALUE_PLAIN},
+    {"lock", "--lock", VALUE_PLAIN},
+    {"nativelock", "--nativelock", VALUE_PLAIN},
     {"timeout", "--duration", VALUE_PLAIN},
     {"jstackdepth", "--max-stack", VALUE_PLAIN},
     {"cstack", "--cstack", VALUE_PLAIN},

@@ -7,6 +7,7 @@
 #include "agent/actions.h"
 #include "agent/lanes.h"
 #include "agent/threads.h"
+#include "agent/watcher.h"
 #include "sys/system_call.h"
 
 #define PAUSE_NS 100000
@@ -61,6 +62,13 @@ void agent_count_drops(uint32_t count)
     atomic_fetch_add_explicit(&agent.shared->dropped_samples, count, memory_order_relaxed);
 }
 
+void agent_stop_if_collector_is_gone(void)
+{
+    int collector = agent.shared->collector_pid;
+    if (collector > 0 && system_call(SYS_kill, collector, 0, 0, 0) == -ESRCH)
+        agent.has_stopped = true;
+}
+
 void agent_note(enum wire_note note)
 {
     if (agent.shared)
@@ -69,6 +77,7 @@ void agent_note(enum wire_note note)
 
 void agent_retire(enum wire_note reason)
 {
+    watcher_stop();
     agent_enter();
     agent_note(reason);
     agent.has_stopped = true;
@@ -110,6 +119,7 @@ void agent_leave_recording(void (*undo)(void))
 {
     struct wire_header *shared = agent.shared;
     agent.has_stopped = true;
+    watcher_stop();
     is_taking_down = true;
     bool is_unused = await_users();
     threads_visit_clocks(is_unused ? clock_stop : clock_silence);
@@ -139,7 +149,9 @@ static void start_in_child(void)
     agent.shared = NULL;
     users = 0;
     is_taking_down = false;
+    agent.has_keeper = false;
     lanes_forget();
+    watcher_forget_after_fork();
     struct thread *thread = threads_keep_only_current();
     if (thread && follows && agent_join(WIRE_AFTER_FORK))
         clock_start(&thread->clock, 0, true);

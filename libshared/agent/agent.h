@@ -14,6 +14,8 @@ struct agent {
     struct wire_settings settings;
     struct wire_invitation invitation;
     _Atomic bool has_stopped;
+    bool has_keeper;         /* the recording did not begin by preloading */
+    bool has_strange_filter; /* of seccomp, which might kill for a rare system call */
 };
 
 extern struct agent agent;
@@ -58,6 +60,8 @@ bool agent_is_recording(void);
 bool agent_records(unsigned subjects);
 
 void agent_count_drops(uint32_t count);
+
+void agent_stop_if_collector_is_gone(void);
 
 void agent_note(enum wire_note note);
 

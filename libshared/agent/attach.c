@@ -20,9 +20,9 @@
 #include "agent/roster.h"
 #include "agent/standalone.h"
 #include "agent/threads.h"
+#include "agent/watcher.h"
 #include "wire/perf_event.h"
 
-#define KEEPER_STACK_SIZE (256 << 10)
 #define ROUND_NS 100000000
 #define ROUNDS_BETWEEN_SCANS 20
 /* Counted in rounds and not in time, so that a target that was frozen does not give up. */
@@ -121,6 +121,9 @@ static void *run_keeper(void *has_begun)
     if (has_begun || begin_recording()) {
         if (!has_begun)
             jvmti_start();
+        agent.has_keeper = true;
+        agent.has_strange_filter = attach_flags & WIRE_ATTACH_WITHOUT_PERF;
+        watcher_start();
         keep_recording();
         jvmti_stop();
         agent_leave_recording(give_back_hooks);
@@ -129,26 +132,16 @@ static void *run_keeper(void *has_begun)
     return NULL;
 }
 
-/* It blocks every signal, so that none that is meant for the program comes to it. */
 static bool start_keeper(bool has_begun)
 {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, KEEPER_STACK_SIZE);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    sigset_t all, before;
-    sigfillset(&all);
-    next.pthread_sigmask(SIG_SETMASK, &all, &before);
-
     pthread_t keeper;
     keeper_pid = system_process_id();
-    bool has_started =
-        next.pthread_create(&keeper, &attributes, run_keeper, (void *)has_begun) == 0;
-    if (!has_started)
+    if (!threads_create_own(&keeper, run_keeper, (void *)has_begun)) {
         keeper_pid = 0;
-    next.pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return has_started;
+        return false;
+    }
+    pthread_detach(keeper);
+    return true;
 }
 
 static bool has_keeper(void)

@@ -2,16 +2,12 @@
 
 #include "agent/actions.h"
 #include "agent/agent.h"
+#include "agent/other_clock.h"
 #include "wire/perf_event.h"
 
 #ifndef TRAP_PERF
 #define TRAP_PERF 6
 #endif
-
-/* An invitation's value is this tag, below the microseconds of CPU time that the thread had used.
- */
-#define INVITATION_TAG 0x7072
-#define INVITATION_TAG_BITS 16
 
 /* The kernel's ids for the caller's user time. */
 #define THREAD_USER_TIME (-3)
@@ -168,40 +164,6 @@ void clock_resume_if_recording(struct thread_clock *clock)
     agent_exit();
 }
 
-/* The kernel's encoding: the thread's id above three bits that give the kind of time. */
-static clockid_t clock_id_of(int tid)
-{
-    enum {
-        USER_TIME = 5,
-        CPU_TIME = 6,
-        KIND_BITS = 3
-    };
-    return (int)(~(unsigned)tid << KIND_BITS |
-                 (agent.settings.user_time_only ? USER_TIME : CPU_TIME));
-}
-
-int64_t clock_time_of_invitation(const siginfo_t *info)
-{
-    return (int64_t)((uintptr_t)info->si_value.sival_ptr >> INVITATION_TAG_BITS) * 1000;
-}
-
-int clock_invite(int tid)
-{
-    uint64_t used_us = (uint64_t)system_time_ns(clock_id_of(tid)) / 1000;
-    struct sigevent event = {
-        .sigev_value.sival_ptr = (void *)(used_us << INVITATION_TAG_BITS | INVITATION_TAG),
-        .sigev_signo = SAMPLE_SIGNAL,
-        .sigev_notify = SIGEV_THREAD_ID,
-        ._sigev_un._tid = tid,
-    };
-    int timer = 0;
-    long failure = system_call(SYS_timer_create, clock_id_of(tid), (long)&event, (long)&timer, 0);
-    if (failure)
-        return (int)failure;
-    system_call(SYS_timer_settime, timer, 0, (long)&(struct itimerspec){.it_value.tv_nsec = 1}, 0);
-    return timer;
-}
-
 /*
  * On a busy machine threads start just after a tick, and a short one ends before the next. What it
  * was owed passes to later threads, which are likely to be of its kind.
@@ -273,7 +235,10 @@ enum clock_signal clock_identify(const siginfo_t *info)
         return CLOCK_SIGNAL_PERF;
     if (info->si_code == SI_TIMER && info->si_value.sival_ptr == (void *)WIRE_SIGNAL_TAG)
         return CLOCK_SIGNAL_TIMER;
-    if (info->si_code == SI_TIMER && (uint16_t)info->si_value.sival_int == INVITATION_TAG)
+    if ((info->si_code == TRAP_PERF && perf_data == CLOCK_NUDGE_TAG) ||
+        (info->si_code == SI_TIMER && info->si_value.sival_ptr == (void *)CLOCK_NUDGE_TAG))
+        return CLOCK_SIGNAL_NUDGE;
+    if (info->si_code == SI_TIMER && clock_is_invitation(info))
         return CLOCK_SIGNAL_INVITATION;
     return CLOCK_SIGNAL_FOREIGN;
 }

@@ -14,6 +14,7 @@ enum clock_signal {
     CLOCK_SIGNAL_PERF,
     CLOCK_SIGNAL_TIMER,
     CLOCK_SIGNAL_INVITATION, /* a thread that predates the recording is to start its clock */
+    CLOCK_SIGNAL_NUDGE,      /* the watcher wants the thread's stack */
 };
 
 /* Zeroed, it is stopped. */
@@ -31,13 +32,6 @@ struct thread_clock {
     int64_t mirrored_period;
     uint32_t signals_left_at_period;
 };
-
-/* Sends CLOCK_SIGNAL_INVITATION to any thread once it runs. Returns the timer, or a negated errno.
- */
-int clock_invite(int tid);
-
-/* The thread's CPU time when it was invited. */
-int64_t clock_time_of_invitation(const siginfo_t *info);
 
 /* The CPU time that is being sampled. */
 int64_t clock_thread_time(void);

@@ -18,6 +18,7 @@ static void before_exec(void)
     struct thread *thread = threads_current();
     if (!thread || !agent_is_in_own_process())
         return;
+    thread->is_in_exec = true;
     agent_enter();
     clock_stop(&thread->clock);
     clock_stop_shared();
@@ -34,6 +35,7 @@ static int after_failure(int result)
     struct thread *thread = threads_current();
     if (thread && agent_is_in_own_process()) {
         thread->holds_sample_signal = false;
+        thread->is_in_exec = false;
         actions_undo_exec();
         threads_mask_sample_signal(SIG_UNBLOCK);
         clock_resume_if_recording(&thread->clock);

@@ -11,6 +11,7 @@
 #include "agent/next.h"
 #include "agent/sample.h"
 #include "agent/standalone.h"
+#include "agent/watcher.h"
 #include "sys/system_call.h"
 
 static bool is_preloaded;
@@ -63,7 +64,7 @@ static void start(void)
     clock_start(&thread->clock, now, true);
 }
 
-__attribute__((constructor)) void agent_ensure_started(void)
+void agent_ensure_started(void)
 {
     /* No thread can be created before this has run, since that too comes through a hook. */
     static bool has_started;
@@ -74,6 +75,13 @@ __attribute__((constructor)) void agent_ensure_started(void)
     int saved_errno = errno;
     start();
     errno = saved_errno;
+}
+
+/* A hook may be called from inside an allocator, which is no place to start a thread. */
+__attribute__((constructor)) static void construct(void)
+{
+    agent_ensure_started();
+    watcher_start();
 }
 
 /* The file must be whole when the program ends, and a container's first process takes all with it.

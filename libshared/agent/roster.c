@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "agent/actions.h"
-#include "agent/clock.h"
+#include "agent/other_clock.h"
 #include "sys/system_call.h"
 
 #define TASKS "/proc/self/task"
-#define STATUS_SIZE 8192
+#define OWN_THREAD "Name:\tprof "
 #define SPARE_ENTRIES 256
 
 struct roster_entry {
@@ -39,14 +39,14 @@ static int compare_entries(const void *one, const void *other)
     return (difference > 0) - (difference < 0);
 }
 
-static bool read_status(DIR *tasks, const char *id, char status[STATUS_SIZE])
+static bool read_status(DIR *tasks, const char *id, char status[ROSTER_STATUS_SIZE])
 {
     char path[NAME_MAX + sizeof("/status")];
     memcpy(mempcpy(path, id, strlen(id)), "/status", sizeof("/status"));
     int descriptor = openat(dirfd(tasks), path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return false;
-    ssize_t length = read(descriptor, status, STATUS_SIZE - 1);
+    ssize_t length = read(descriptor, status, ROSTER_STATUS_SIZE - 1);
     close(descriptor);
     status[length > 0 ? length : 0] = '\0';
     return length > 0;
@@ -62,20 +62,26 @@ static unsigned long status_number(const char *status, const char *label, int ba
     return tab ? strtoul(tab, NULL, base) : otherwise;
 }
 
+int roster_thread_id(const char *status, long proc_id)
+{
+    return (int)status_number(status, "\nNSpid:", 10, proc_id);
+}
+
 /* Returns the timer, or a negative number. */
 static int invite(struct roster *roster, DIR *tasks, const char *name, long id)
 {
-    char status[STATUS_SIZE];
+    char status[ROSTER_STATUS_SIZE];
     if (!read_status(tasks, name, status))
         return -1;
-    int tid = (int)status_number(status, "\nNSpid:", 10, id);
+    int tid = roster_thread_id(status, id);
     uint64_t blocked = status_number(status, "\nSigBlk:", 16, 0);
     if (!(blocked & 1ULL << (SAMPLE_SIGNAL - 1)))
         return clock_invite(tid);
 
     /* Only libc and our handler block libc's own signals, and then for a moment. */
     bool is_passing = blocked >> (SIGRTMIN - 2) & 1;
-    roster->has_blocking_threads |= !is_passing && tid != system_thread_id();
+    bool is_ours = strncmp(status, OWN_THREAD, strlen(OWN_THREAD)) == 0;
+    roster->has_blocking_threads |= !is_passing && !is_ours;
     if (is_passing)
         roster->task_count = 0;
     return -1;

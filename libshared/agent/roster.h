@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define ROSTER_STATUS_SIZE 8192
+
 /* Zeroed, it is empty. */
 struct roster {
     struct roster_entry *entries; /* sorted by id */
@@ -20,3 +22,6 @@ bool roster_is_stale(const struct roster *roster);
 
 void roster_scan(struct roster *roster);
 void roster_release(struct roster *roster);
+
+/* A thread's id in its own namespace, from the text of its status file. */
+int roster_thread_id(const char *status, long proc_id);

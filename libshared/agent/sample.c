@@ -6,12 +6,16 @@
 
 #include "agent/actions.h"
 #include "agent/agent.h"
+#include "agent/events.h"
+#include "agent/other_clock.h"
 #include "agent/stack.h"
 #include "sys/context.h"
 #include "sys/system_call.h"
 
 #define KERNEL_NAME_SIZE 16
 #define WALKS_BETWEEN_CHECKS 64
+/* Nudges take at most one part in this many of a thread's time. */
+#define NUDGE_COST_SHARE 3
 
 struct interruption {
     ucontext_t *context;
@@ -69,13 +73,6 @@ void sample_walk(struct lane *lane, struct thread *thread, struct registers regi
     define_thread(lane, thread);
 }
 
-static void stop_if_collector_is_gone(void)
-{
-    int collector = agent.shared->collector_pid;
-    if (collector > 0 && system_call(SYS_kill, collector, 0, 0, 0) == -ESRCH)
-        agent.has_stopped = true;
-}
-
 /* Returns the thread's CPU time afterwards. */
 static int64_t take_samples(const struct interruption *interruption, uint32_t count,
                             int64_t started)
@@ -83,7 +80,7 @@ static int64_t take_samples(const struct interruption *interruption, uint32_t co
     struct lane *lane = lanes_acquire();
     if (!lane) {
         agent_count_drops(count);
-        stop_if_collector_is_gone();
+        agent_stop_if_collector_is_gone();
         return started;
     }
 
@@ -98,7 +95,7 @@ static int64_t take_samples(const struct interruption *interruption, uint32_t co
 
     struct wire_lane *totals = lane->writer.lane;
     if (++totals->walks % WALKS_BETWEEN_CHECKS == 0)
-        stop_if_collector_is_gone();
+        agent_stop_if_collector_is_gone();
     int64_t finished = system_time_ns(CLOCK_THREAD_CPUTIME_ID);
     totals->handler_ns += finished - started;
     lanes_release(lane);
@@ -123,9 +120,34 @@ static void accept_invitation(const struct interruption *interruption)
     clock_start(&interruption->thread->clock, clock_thread_time(), false);
 }
 
+static void answer_nudge(struct thread *thread, const ucontext_t *context)
+{
+    int64_t started = system_time_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct lane *lane = agent_is_recording() ? lanes_acquire() : NULL;
+    if (lane) {
+        sample_walk(lane, thread, context_registers(context));
+        struct wire_event event = {.time_ns = system_time_ns(CLOCK_REALTIME),
+                                   .tid = thread->tid,
+                                   .kind = WIRE_EVENT_RUNNING_STACK};
+        wire_send_event(&lane->writer, event, NO_NAME, true);
+
+        int64_t cost = system_time_ns(CLOCK_THREAD_CPUTIME_ID) - started;
+        lane->writer.lane->walks++;
+        lane->writer.lane->handler_ns += cost;
+        thread->next_nudge_cpu_ns = started + NUDGE_COST_SHARE * cost;
+        lanes_release(lane);
+    }
+    thread->nudges_answered++;
+}
+
 static void handle(void *argument)
 {
     const struct interruption *interruption = argument;
+    if (interruption->signal == CLOCK_SIGNAL_NUDGE) {
+        if (interruption->thread)
+            answer_nudge(interruption->thread, interruption->context);
+        return;
+    }
     if (interruption->signal == CLOCK_SIGNAL_INVITATION) {
         accept_invitation(interruption);
         return;

@@ -5,6 +5,7 @@
 #include "agent/agent.h"
 #include "agent/java.h"
 #include "unwind/instruction.h"
+#include "unwind/prologue.h"
 
 /* Runs of native frames that are walked but not shown add nothing to the depth. */
 #define MAX_HIDDEN_FRAMES 4096
@@ -60,6 +61,9 @@ static enum unwind_result step_native(struct lane *lane, const struct module *mo
     enum unwind_result result =
         module ? unwind_by_cfi(&module->cfi, &lane->cfi_cache, &ANY_STACK, registers)
                : UNWIND_NO_RULE;
+    if (result == UNWIND_FAILED && !registers_know(registers, REGISTER_FP) &&
+        prologue_find_frame_pointer(&module->cfi, registers))
+        result = unwind_by_cfi(&module->cfi, &lane->cfi_cache, &ANY_STACK, registers);
     if (result != UNWIND_NO_RULE)
         return result;
     if (is_entry_point(module, registers))

@@ -5,6 +5,8 @@
 
 #include "agent/actions.h"
 #include "agent/agent.h"
+#include "agent/next.h"
+#include "agent/watcher.h"
 #include "sys/system_call.h"
 
 #define MAX_THREADS 65536
@@ -12,6 +14,7 @@
 #define KEYS_WITHOUT_MALLOC 32
 /* The program's own SA_ONSTACK handlers run here too. Only the pages that are used cost memory. */
 #define SIGNAL_STACK_SIZE (256 << 10)
+#define OWN_STACK_SIZE (256 << 10)
 
 struct slot {
     struct thread thread;
@@ -21,6 +24,7 @@ struct slot {
 static pthread_key_t current_key;
 static struct slot *_Atomic slot_groups[MAX_THREADS / SLOTS_PER_WORD];
 static _Atomic uint64_t used_slots[MAX_THREADS / SLOTS_PER_WORD];
+static _Atomic size_t used_count;
 static bool is_ready;
 
 struct thread *threads_current(void)
@@ -59,6 +63,9 @@ static void on_thread_exit(void *current)
         system_call(SYS_sigaltstack, (long)&(stack_t){.ss_flags = SS_DISABLE}, 0, 0, 0);
     threads_release(thread);
     agent_exit();
+    /* The last thread to end runs the exit handlers, and that must not be the watcher. */
+    if (used_count == 0 && !agent.has_keeper)
+        watcher_stop();
 }
 
 bool threads_init(void)
@@ -88,8 +95,10 @@ static struct slot *claim_slot(void)
             if (!slots)
                 return NULL;
             int index = __builtin_ctzll(~used);
-            if (atomic_compare_exchange_weak(&used_slots[group], &used, used | 1ULL << index))
+            if (atomic_compare_exchange_weak(&used_slots[group], &used, used | 1ULL << index)) {
+                used_count++;
                 return &slots[index];
+            }
         }
     }
     return NULL;
@@ -116,6 +125,7 @@ void threads_release(struct thread *thread)
         size_t index = ((uintptr_t)thread - (uintptr_t)slot_groups[group]) / sizeof(struct slot);
         if (index < SLOTS_PER_WORD) {
             atomic_fetch_and(&used_slots[group], ~(1ULL << index));
+            used_count--;
             return;
         }
     }
@@ -146,6 +156,37 @@ static struct thread *next_thread(struct cursor *cursor)
     int index = __builtin_ctzll(cursor->remaining);
     cursor->remaining &= cursor->remaining - 1;
     return &slot_groups[cursor->next_group - 1][index].thread;
+}
+
+struct thread *threads_find(int tid)
+{
+    struct cursor cursor = {0};
+    struct thread *thread = next_thread(&cursor);
+    while (thread && thread->tid != tid)
+        thread = next_thread(&cursor);
+    return thread;
+}
+
+size_t threads_count(void)
+{
+    return used_count;
+}
+
+bool threads_create_own(pthread_t *handle, void *(*run)(void *), void *argument)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, OWN_STACK_SIZE);
+    sigset_t all, before;
+    sigfillset(&all);
+    next.pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = next.pthread_create(handle, &attributes, run, argument);
+    /* The program's thread-local storage has to fit in the stack. */
+    if (failure == EINVAL)
+        failure = next.pthread_create(handle, NULL, run, argument);
+    next.pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return !failure;
 }
 
 struct thread *threads_keep_only_current(void)

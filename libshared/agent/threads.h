@@ -1,4 +1,5 @@
-/* What the agent keeps for each thread. Everything but threads_init() is signal-safe. */
+/* What the agent keeps for each thread. All is signal-safe but threads_init() and
+ * threads_create_own(). */
 #pragma once
 
 #include <signal.h>
@@ -14,6 +15,9 @@ struct thread {
     bool blocks_sample_signal; /* as the program believes */
     bool is_adopted;
     bool holds_sample_signal; /* one of the program's own is pending, and the clock is stopped */
+    bool is_in_exec;
+    _Atomic uint32_t nudges_answered;
+    int64_t next_nudge_cpu_ns; /* lets the thread run after a costly walk */
     struct thread_clock clock;
     struct jvm_thread jvm;
 };
@@ -29,6 +33,15 @@ void threads_enter(struct thread *thread);
 
 /* NULL on a thread that was not created through our hooks. */
 struct thread *threads_current(void);
+
+/* Returns NULL for a thread that has no state. It may end at any time, but its memory stays. */
+struct thread *threads_find(int tid);
+
+/* How many have state, or are about to. */
+size_t threads_count(void);
+
+/* Starts a thread of the agent's own. It blocks every signal, so it takes none of the program's. */
+bool threads_create_own(pthread_t *handle, void *(*run)(void *), void *argument);
 
 /* In the child of a fork: releases the threads that stayed behind, and the caller's clock. */
 struct thread *threads_keep_only_current(void);

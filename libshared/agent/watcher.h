@@ -11,6 +11,9 @@
 void watcher_start(void);
 
 /* Returns once the kernel no longer counts the thread, and whether there was one. */
-bool watcher_stop(void);
+bool watcher_suspend(void);
+
+/* The same at the end of a recording, when what the watcher knew is of no more use. */
+void watcher_stop(void);
 
 void watcher_forget_after_fork(void);

@@ -51,6 +51,8 @@ static int try_perf_event(bool includes_kernel)
 static void fall_back_to_timer(struct wire_settings *settings, const char *cause)
 {
     settings->clock = WIRE_CLOCK_THREAD_TIMER;
+    if (!(settings->subjects & WIRE_CPU))
+        return;
     message_note("%s, so the clock is ctimer: no kernel frames, and at most %lld distinct stacks a "
                  "second for each thread",
                  cause, NS_PER_SECOND / settings->kernel_tick_ns);
@@ -75,7 +77,7 @@ static void settle_perf(struct wire_settings *settings)
         return;
     }
     settings->clock = WIRE_CLOCK_PERF_USER;
-    if (!settings->user_time_only)
+    if (!settings->user_time_only && settings->subjects & WIRE_CPU)
         message_note("kernel time is counted, but its frames need root, CAP_PERFMON or "
                      "perf_event_paranoid=1");
 }

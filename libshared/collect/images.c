@@ -79,6 +79,7 @@ static void add_totals(struct image_totals *totals, const struct image *image)
 {
     totals->count++;
     totals->dropped_samples += image->shared->dropped_samples;
+    totals->watcher_ns += image->shared->watcher_ns;
     totals->notes |= image->shared->notes;
     for (size_t lane = 0; lane < WIRE_LANE_COUNT; lane++) {
         totals->walks += image->shared->lanes[lane].walks;

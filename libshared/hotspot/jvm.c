@@ -99,6 +99,7 @@ static const struct wanted FIELDS[] = {
     {AT(thread.stack_base), REQUIRED, {"JavaThread", "Thread"}, {"_stack_base"}},
     {AT(thread.stack_size), REQUIRED, {"JavaThread", "Thread"}, {"_stack_size"}},
     {AT(thread.anchor), REQUIRED, {"JavaThread"}, {"_anchor"}},
+    {AT(thread.pending_monitor), OPTIONAL, {"JavaThread", "Thread"}, {"_current_pending_monitor"}},
     {AT(thread.object), REQUIRED, {"JavaThread"}, {"_threadObj"}},
     {AT(thread.virtual_thread), OPTIONAL, {"JavaThread"}, {"_vthread"}},
     {AT(thread.deoptimizing), REQUIRED, {"JavaThread"}, {"_vframe_array_head"}},

@@ -59,7 +59,7 @@ struct jvm {
     } symbol;
     struct {
         intptr_t stack_base, stack_size, anchor, object, virtual_thread, deoptimizing, name;
-        intptr_t first, next, list, list_length, list_threads, wrapper_anchor;
+        intptr_t first, next, list, list_length, list_threads, wrapper_anchor, pending_monitor;
     } thread;
     struct {
         intptr_t size, caller, count, element_size, element_method, element_bci, frame_size;

@@ -6,6 +6,7 @@
 #include "sys/peek.h"
 
 #define KEYS_TO_TRY 128
+#define EAGER_LOOKUPS 8
 #define NO_KEY (-1)
 #define MAX_THREADS (1 << 20)
 #define MAX_STACK_SIZE (1ULL << 36)
@@ -31,30 +32,33 @@ static uintptr_t current_thread(const struct jvm *jvm, uintptr_t sp)
     return thread_key == NO_KEY ? 0 : (uintptr_t)pthread_getspecific(thread_key);
 }
 
-static bool is_listed(const struct jvm *jvm, uintptr_t thread)
+/* Returns the JavaThread that is `wanted`, or if that is 0 the one whose stack holds `sp`; or 0. */
+static uintptr_t find_listed(const struct jvm *jvm, uintptr_t wanted, uintptr_t sp)
 {
     if (jvm->thread.next != ABSENT) {
         uintptr_t listed = peek_u64(jvm->thread.first);
-        for (int count = 0; jvm_is_pointer(listed) && listed != thread && count < MAX_THREADS;
-             count++)
+        for (int count = 0; jvm_is_pointer(listed) && count < MAX_THREADS; count++) {
+            if (wanted ? listed == wanted : owns_stack(jvm, listed, sp))
+                return listed;
             listed = peek_u64(listed + jvm->thread.next);
-        return listed == thread;
+        }
+        return 0;
     }
 
     uintptr_t list = peek_u64(jvm->thread.list);
     if (!list)
-        return false;
+        return 0;
     uintptr_t threads = peek_u64(list + jvm->thread.list_threads);
     uint32_t length = peek_u32(list + jvm->thread.list_length);
     if (length > MAX_THREADS)
-        return false;
+        return 0;
     /* New threads are at the end. A null entry means that the list was freed under us. */
     for (uint32_t i = length; i-- > 0;) {
         uintptr_t listed = peek_u64(threads + i * sizeof(uintptr_t));
-        if (listed == thread || !listed)
-            return listed == thread;
+        if (!listed || (wanted ? listed == wanted : owns_stack(jvm, listed, sp)))
+            return listed;
     }
-    return false;
+    return 0;
 }
 
 static void read_java_name(struct jvm_thread *thread, struct heap *heap)
@@ -81,8 +85,26 @@ static void read_internal_name(struct jvm_thread *thread, const struct jvm *jvm)
     thread->name_length = length >= shortest_name ? length : 0;
 }
 
+/* Only the list leads to another's Thread. A native thread can join it at any time. */
+static void refresh_another(struct jvm_thread *thread, struct heap *heap, uintptr_t sp)
+{
+    if (thread->address && !owns_stack(heap->jvm, thread->address, sp))
+        thread->address = thread->lookups = 0;
+    thread->lookups++;
+    if (!thread->address &&
+        (thread->lookups <= EAGER_LOOKUPS || thread->lookups % EAGER_LOOKUPS == 0))
+        thread->address = find_listed(heap->jvm, 0, sp);
+    thread->is_java = thread->address != 0;
+    if (thread->is_java)
+        read_java_name(thread, heap);
+}
+
 void jvm_thread_refresh(struct jvm_thread *thread, struct heap *heap, uintptr_t sp)
 {
+    if (thread->is_another) {
+        refresh_another(thread, heap, sp);
+        return;
+    }
     const struct jvm *jvm = heap->jvm;
     uintptr_t address = current_thread(jvm, sp);
     if (address != thread->address) {
@@ -96,7 +118,7 @@ void jvm_thread_refresh(struct jvm_thread *thread, struct heap *heap, uintptr_t 
     /* A thread joins the list a little after it starts; a collector's thread never does. */
     thread->lookups++;
     if (!thread->is_java && __builtin_popcount(thread->lookups) == 1) {
-        thread->is_java = is_listed(jvm, address);
+        thread->is_java = find_listed(jvm, address, 0);
         if (!thread->is_java)
             read_internal_name(thread, jvm);
     }

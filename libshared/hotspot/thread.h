@@ -1,4 +1,4 @@
-/* The JVM's view of the thread that is running. */
+/* The JVM's view of a thread. */
 #pragma once
 
 #include "hotspot/heap.h"
@@ -9,6 +9,7 @@
 struct jvm_thread {
     uintptr_t address; /* of its Thread, or 0 */
     bool is_java;      /* a JavaThread, as compiler threads are too */
+    bool is_another;   /* than the one that looks */
     uint32_t lookups;
     uint64_t java_id;
     size_t name_length; /* 0 if the JVM has no better name than the kernel's */

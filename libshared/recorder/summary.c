@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/resource.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "base/units.h"
@@ -39,6 +40,11 @@ static const struct {
      "the target may not sample the kernel, so kernel time is shown under the call that caused it"},
     {WIRE_NOTE_THREAD_BLOCKS_SIGNAL, "some threads block SIGTRAP and were not sampled; the cpu "
                                      "event samples native programs without signals"},
+    {WIRE_NOTE_NO_WATCHER, "some waits were not recorded, since a process could not start a thread "
+                           "or read /proc/self/task"},
+    {WIRE_NOTE_HIDDEN_SLEEPERS,
+     "the kernel hides the sleeping threads of a process that has changed "
+     "its user, so their stacks are incomplete"},
     {WIRE_NOTE_LEFT_EARLY, "the agent stopped early, since the program took SIGTRAP for itself or "
                            "the collector fell silent"},
 };
@@ -76,7 +82,8 @@ void summary_warn(const struct recording_figures *figures)
         if (notes & NOTES[i].note)
             message_warning("%s", NOTES[i].text);
     }
-    if (figures->totals.count > 0 && !(notes & WIRE_NOTE_GO_PROGRAM))
+    if (figures->subjects & WIRE_CPU && figures->totals.count > 0 &&
+        !(notes & WIRE_NOTE_GO_PROGRAM))
         explain_shortfall(figures);
 }
 
@@ -93,16 +100,38 @@ void summary_print_cost(const struct recording_figures *figures)
                  100 * share,
                  units_format_duration((double)clock_read_ns(CLOCK_PROCESS_CPUTIME_ID)).text,
                  units_format_bytes((double)usage.ru_maxrss * 1024).text);
+    int64_t length_ns = figures->end_ns - figures->start_ns;
+    if (figures->subjects & WIRE_WAITS && length_ns > 0)
+        message_note("cost: watcher %.2f%% of one CPU",
+                     100 * (double)totals->watcher_ns / (double)length_ns);
 }
 
 char *summary_line(const struct recording_figures *figures)
 {
+    const uint64_t *waits = figures->waits;
+    const struct {
+        enum wire_subject subject;
+        const char *name;
+        uint64_t count;
+    } counts[] = {
+        {WIRE_WALL, "wall samples", waits[WAIT_WALL]},
+        {WIRE_OFFCPU, "waits off the CPU", waits[WAIT_OFFCPU]},
+        {WIRE_SCHED, "changes of state", waits[WAIT_SCHED]},
+        {WIRE_LOCK, "lock waits", waits[WAIT_MONITOR] + waits[WAIT_PARK]},
+        {WIRE_NATIVELOCK, "native lock waits", waits[WAIT_NATIVE_LOCK]},
+    };
+    AUTO_BUFFER line = {0};
     double cpu_seconds = (double)figures->totals.cpu_ns / NS_PER_SECOND;
-    return memory_format("%" PRIu64 " samples at %.0f Hz (%s), %" PRIu64 " dropped, %" PRIu64
-                         " incomplete, %" PRIu64 " truncated",
-                         figures->samples,
-                         cpu_seconds > 0 ? samples_taken(figures) / cpu_seconds : 0,
-                         clocks_name(figures->clock), figures->totals.dropped_samples,
+    if (figures->subjects & WIRE_CPU)
+        buffer_append_format(&line, "%" PRIu64 " samples at %.0f Hz (%s), ", figures->samples,
+                             cpu_seconds > 0 ? samples_taken(figures) / cpu_seconds : 0,
+                             clocks_name(figures->clock));
+    for (size_t i = 0; i < ARRAY_LENGTH(counts); i++) {
+        if (figures->subjects & counts[i].subject)
+            buffer_append_format(&line, "%" PRIu64 " %s, ", counts[i].count, counts[i].name);
+    }
+    return memory_format("%s%" PRIu64 " dropped, %" PRIu64 " incomplete, %" PRIu64 " truncated",
+                         buffer_text(&line).data, figures->totals.dropped_samples,
                          figures->incomplete_samples, figures->truncated_samples);
 }
 

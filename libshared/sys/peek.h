@@ -56,6 +56,16 @@ static inline int32_t peek_i32(uintptr_t address)
     return (int32_t)peek_u32(address);
 }
 
+static inline bool peek_is_readable(uintptr_t address)
+{
+    uint32_t value;
+    __asm__ volatile(PEEK_INSTRUCTION("cmpb $0, (%1); inc %0")
+                     : "=&r"(value)
+                     : "r"(address)
+                     : "cc");
+    return value;
+}
+
 void peek_bytes(void *destination, uintptr_t address, size_t length);
 
 /* Copies at most `capacity` - 1 bytes and a NUL, and returns the length. */

@@ -9,15 +9,14 @@
 /* Marks the signals of our own perf events and timers. */
 #define WIRE_SIGNAL_TAG 0x70726f66
 
-/* Opens a disabled event on the calling thread. Returns its descriptor or a negated errno. */
-static inline int wire_open_perf_event(uint64_t period_ns, bool includes_kernel)
+static inline struct perf_event_attr wire_perf_attributes(uint64_t period_ns, bool includes_kernel)
 {
     /*
      * With `sigtrap` the kernel signals on the way back to user space, so no system call is cut
      * short. A descriptor's asynchronous signal would arrive in the middle of one.
      */
-    struct perf_event_attr attributes = {
-        .size = sizeof(attributes),
+    return (struct perf_event_attr){
+        .size = sizeof(struct perf_event_attr),
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_TASK_CLOCK,
         .sample_period = period_ns,
@@ -30,6 +29,18 @@ static inline int wire_open_perf_event(uint64_t period_ns, bool includes_kernel)
         .sigtrap = 1,
         .sig_data = WIRE_SIGNAL_TAG,
     };
-    return (int)system_call6(SYS_perf_event_open, (long)&attributes, 0, -1, -1,
+}
+
+/* `tid` is 0 for the calling thread. Returns the descriptor or a negated errno. */
+static inline int wire_open_perf_attributes(const struct perf_event_attr *attributes, int tid)
+{
+    return (int)system_call6(SYS_perf_event_open, (long)attributes, tid, -1, -1,
                              PERF_FLAG_FD_CLOEXEC, 0);
+}
+
+/* Opens a disabled event on the calling thread. */
+static inline int wire_open_perf_event(uint64_t period_ns, bool includes_kernel)
+{
+    struct perf_event_attr attributes = wire_perf_attributes(period_ns, includes_kernel);
+    return wire_open_perf_attributes(&attributes, 0);
 }

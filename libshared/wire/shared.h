@@ -97,6 +97,7 @@ struct wire_header {
     _Atomic uint32_t has_left;  /* an attached agent has undone its work */
     _Atomic uint32_t notes;
     _Atomic uint64_t dropped_samples;
+    uint64_t watcher_ns; /* its CPU time */
     /* The CPU time that the thread had used at exec. The collector hands it to the next image. */
     int64_t exec_cpu_ns;
     struct wire_lane lanes[WIRE_LANE_COUNT];

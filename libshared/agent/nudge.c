@@ -1,0 +1,77 @@
+#include "agent/nudge.h"
+
+#include "agent/agent.h"
+#include "agent/other_clock.h"
+
+/* The kernel's shortest. Without the kernel's time it repeats for as long as a system call runs. */
+#define PROMPT_PERIOD_NS 10000
+#define USER_PERIOD_NS 100000
+/* A signal can be lost, as when it meets a fault. */
+#define NUDGES_BETWEEN_RETRIES 8
+
+static bool may_use_perf;
+
+void nudge_allow_perf(bool is_allowed)
+{
+    may_use_perf = is_allowed;
+}
+
+static bool arm_perf(struct nudge *nudge, int tid, bool includes_kernel)
+{
+    if (!nudge->has_perf && may_use_perf) {
+        struct perf_event_attr attributes = wire_perf_attributes(
+            includes_kernel ? PROMPT_PERIOD_NS : USER_PERIOD_NS, includes_kernel);
+        attributes.sample_type = 0;
+        attributes.sig_data = CLOCK_NUDGE_TAG;
+        nudge->perf = wire_open_perf_attributes(&attributes, tid);
+        nudge->has_perf = nudge->perf >= 0;
+    }
+    return nudge->has_perf &&
+           system_call(SYS_ioctl, nudge->perf, PERF_EVENT_IOC_REFRESH, 1, 0) == 0;
+}
+
+static void arm_timer(struct nudge *nudge, int tid)
+{
+    if (!nudge->has_timer) {
+        nudge->timer = clock_create_timer_for(tid, false, CLOCK_NUDGE_TAG);
+        nudge->has_timer = nudge->timer >= 0;
+    }
+    if (nudge->has_timer)
+        clock_fire_when_running(nudge->timer);
+    else
+        agent_note(WIRE_NOTE_THREAD_UNSAMPLED);
+}
+
+void nudge_send(struct nudge *nudge, int tid, int64_t cpu_ns)
+{
+    bool is_new = !nudge->thread || nudge->thread->tid != tid;
+    if (is_new)
+        nudge->thread = threads_find(tid);
+    const struct thread *thread = nudge->thread;
+    if (!thread || thread->holds_sample_signal || thread->is_in_exec ||
+        cpu_ns < thread->next_nudge_cpu_ns)
+        return;
+
+    bool is_answered = is_new || thread->nudges_answered != nudge->answers;
+    nudge->answers = thread->nudges_answered;
+    nudge->unanswered = is_answered ? 0 : nudge->unanswered + 1;
+    uint32_t turn = nudge->unanswered % NUDGES_BETWEEN_RETRIES;
+
+    /*
+     * A timer sees the kernel's time, but only at ticks, which short bursts can keep missing. So
+     * where a perf event is blind to the kernel it is the second resort.
+     */
+    if (turn == 0 && !(agent.settings.clock == WIRE_CLOCK_PERF && arm_perf(nudge, tid, true)))
+        arm_timer(nudge, tid);
+    if (turn == 1 && agent.settings.clock == WIRE_CLOCK_PERF_USER)
+        arm_perf(nudge, tid, false);
+}
+
+void nudge_release(struct nudge *nudge)
+{
+    if (nudge->has_perf)
+        system_close(nudge->perf);
+    if (nudge->has_timer)
+        system_call(SYS_timer_delete, nudge->timer, 0, 0, 0);
+    *nudge = (struct nudge){0};
+}

@@ -1,0 +1,26 @@
+/*
+ * Asks a running thread for its stack. A plain signal could meet the thread as it enters a system
+ * call and cut that short, so the signal comes from a clock on the thread's own CPU time.
+ */
+#pragma once
+
+#include "agent/threads.h"
+
+/* Zeroed, it holds nothing. */
+struct nudge {
+    struct thread *thread; /* which may have ended since, and so is checked */
+    bool has_perf;
+    bool has_timer;
+    int perf;
+    int timer;
+    uint32_t answers; /* the thread's count when it was last nudged */
+    uint32_t unanswered;
+};
+
+/* Perf events are used only if the caller has descriptors of its own. */
+void nudge_allow_perf(bool is_allowed);
+
+/* Does nothing for a thread that cannot take the signal now. */
+void nudge_send(struct nudge *nudge, int tid, int64_t cpu_ns);
+
+void nudge_release(struct nudge *nudge);

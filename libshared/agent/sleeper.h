@@ -1,0 +1,21 @@
+/* Walks the stack of another thread while it sleeps, without waking it. For the watcher. */
+#pragma once
+
+#include "agent/lanes.h"
+#include "agent/watched.h"
+
+enum sighting {
+    SIGHTED_RUNNING, /* or ready to run */
+    SIGHTED_BLOCKED,
+    SIGHTED_ENDED,
+};
+
+struct sleeper {
+    int64_t cpu_ns;   /* the caller's reading; if the thread runs meanwhile, a later one */
+    long system_call; /* negative if it is in none */
+    uint64_t arguments[6];
+    enum wire_wait wait;
+};
+
+/* For a thread that is blocked, leaves its stack in the lane, which must have an empty one. */
+enum sighting sleeper_walk(struct watched *thread, struct lane *lane, struct sleeper *sleeper);

@@ -1,0 +1,49 @@
+/* The process's threads, as the watcher knows them. For the watcher alone. */
+#pragma once
+
+#include "agent/nudge.h"
+#include "wire/writer.h"
+
+#define KERNEL_NAME_SIZE 16
+
+enum watched_state {
+    WATCHED_UNREPORTED,
+    WATCHED_RUNNING,
+    WATCHED_BLOCKED,
+    WATCHED_ZOMBIE, /* a first thread that has ended stays in /proc */
+};
+
+struct watched {
+    int tid;
+    int proc_id;              /* /proc may be that of an outer namespace */
+    enum watched_state state; /* as the collector believes */
+    int64_t cpu_ns;           /* when that was last found to be true */
+    uint32_t definitions;
+    struct nudge nudge;
+    char name[KERNEL_NAME_SIZE];
+    struct jvm_thread jvm;
+};
+
+/* In the order of their creation. Zeroed, it is empty. */
+struct watched_list {
+    struct watched *threads;
+    size_t count;
+};
+
+/* Appends the threads that are new. Returns false if /proc cannot be read. */
+bool watched_add_new(struct watched_list *list);
+
+void watched_release(struct watched_list *list);
+
+/* Returns NULL for a thread that is not listed. */
+struct watched *watched_find(const struct watched_list *list, int tid);
+
+/* Returns a negative number once the thread has ended. */
+int64_t watched_cpu_ns(const struct watched *thread);
+
+/* Reads one of the thread's files in /proc, and adds a NUL. Returns its length or a negated errno.
+ */
+long watched_read(const struct watched *thread, const char *file, char *text, size_t capacity);
+
+/* Makes the thread's name known in a lane. */
+void watched_define(struct watched *thread, struct wire_writer *writer);
