@@ -2,13 +2,16 @@
 
 #include "agent/agent.h"
 #include "agent/events.h"
+#include "agent/quiet.h"
 #include "agent/sleeper.h"
 #include "sys/system_call.h"
 
 struct round {
     struct lane *lane;
     int64_t time_ns;
-    bool has_failed; /* some change was not sent, so the collector's picture is false */
+    bool skips_the_quiet;
+    int64_t quiet_gain_ns; /* CPU time that quiet threads were found to have used */
+    bool has_failed;       /* some change was not sent, so the collector's picture is false */
 };
 
 static bool report(struct round *round, struct watched *thread, enum wire_event_kind kind,
@@ -54,6 +57,8 @@ static void look_closely(struct round *round, struct watched *thread, int64_t cp
 /* Returns whether the thread is to stay in the list. */
 static bool look(struct round *round, struct watched *thread)
 {
+    if (round->skips_the_quiet && quiet_includes(thread))
+        return true;
     int64_t cpu_ns = watched_cpu_ns(thread);
     if (cpu_ns < 0) {
         nudge_release(&thread->nudge);
@@ -62,8 +67,16 @@ static bool look(struct round *round, struct watched *thread)
     }
     /* A thread that has not run has the same stack. */
     bool is_unchanged = thread->state == WATCHED_BLOCKED && cpu_ns == thread->cpu_ns;
-    if (!is_unchanged && thread->state != WATCHED_ZOMBIE)
-        look_closely(round, thread, cpu_ns);
+    if (is_unchanged || thread->state == WATCHED_ZOMBIE) {
+        thread->quiet_rounds += !quiet_includes(thread);
+        return true;
+    }
+    if (quiet_includes(thread)) {
+        round->quiet_gain_ns += cpu_ns - thread->cpu_ns;
+        thread->has_woken = true;
+    }
+    thread->quiet_rounds = 0;
+    look_closely(round, thread, cpu_ns);
     return true;
 }
 
@@ -82,7 +95,9 @@ static void look_from(struct round *round, struct watched_list *list, size_t fir
 
 static void look_at_all(struct round *round, struct watched_list *list)
 {
+    round->skips_the_quiet = quiet_is_unbroken(list);
     look_from(round, list, 0);
+    list->account.remainder_ns -= round->quiet_gain_ns;
     size_t known = list->count;
     if (!watched_add_new(list))
         agent_note(WIRE_NOTE_NO_WATCHER);
@@ -100,7 +115,8 @@ static void nudge_the_running(struct watched_list *list)
 
 void rounds_make(struct watched_list *list, uint32_t samples)
 {
-    struct round round = {lanes_acquire_for_watcher(), system_time_ns(CLOCK_REALTIME), false};
+    struct round round = {.lane = lanes_acquire_for_watcher(),
+                          .time_ns = system_time_ns(CLOCK_REALTIME)};
     if (!round.lane) {
         agent_count_drops(samples * list->count);
         return;

@@ -18,16 +18,25 @@ struct watched {
     int proc_id;              /* /proc may be that of an outer namespace */
     enum watched_state state; /* as the collector believes */
     int64_t cpu_ns;           /* when that was last found to be true */
+    uint32_t quiet_rounds;    /* in which it has not run */
+    bool has_woken;           /* after it was taken to be quiet */
     uint32_t definitions;
     struct nudge nudge;
     char name[KERNEL_NAME_SIZE];
     struct jvm_thread jvm;
 };
 
+/* See quiet.h. */
+struct quiet_account {
+    int64_t remainder_ns; /* the process's CPU time that is no listed thread's */
+    uint32_t rounds;
+};
+
 /* In the order of their creation. Zeroed, it is empty. */
 struct watched_list {
     struct watched *threads;
     size_t count;
+    struct quiet_account account;
 };
 
 /* Appends the threads that are new. Returns false if /proc cannot be read. */

@@ -7,6 +7,7 @@
 
 #define KEYS_TO_TRY 128
 #define EAGER_LOOKUPS 8
+#define LOOKUPS_BETWEEN_SEARCHES 64
 #define NO_KEY (-1)
 #define MAX_THREADS (1 << 20)
 #define MAX_STACK_SIZE (1ULL << 36)
@@ -92,7 +93,7 @@ static void refresh_another(struct jvm_thread *thread, struct heap *heap, uintpt
         thread->address = thread->lookups = 0;
     thread->lookups++;
     if (!thread->address &&
-        (thread->lookups <= EAGER_LOOKUPS || thread->lookups % EAGER_LOOKUPS == 0))
+        (thread->lookups <= EAGER_LOOKUPS || thread->lookups % LOOKUPS_BETWEEN_SEARCHES == 0))
         thread->address = find_listed(heap->jvm, 0, sp);
     thread->is_java = thread->address != 0;
     if (thread->is_java)
