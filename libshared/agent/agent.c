@@ -7,6 +7,7 @@
 #include "agent/actions.h"
 #include "agent/lanes.h"
 #include "agent/threads.h"
+#include "agent/waits_events.h"
 #include "agent/watcher.h"
 #include "sys/system_call.h"
 
@@ -98,6 +99,8 @@ bool agent_join(enum wire_arrival arrival)
     if (!shared)
         return false;
     agent.settings = shared->settings;
+    if (agent_records(WIRE_LOCKS) && arrival != WIRE_AFTER_FORK)
+        waits_find_clock();
     agent.has_stopped = false;
     atomic_thread_fence(memory_order_release);
     agent.shared = shared;
@@ -152,6 +155,7 @@ static void start_in_child(void)
     agent.has_keeper = false;
     lanes_forget();
     watcher_forget_after_fork();
+    waits_table_clear();
     struct thread *thread = threads_keep_only_current();
     if (thread && follows && agent_join(WIRE_AFTER_FORK))
         clock_start(&thread->clock, 0, true);

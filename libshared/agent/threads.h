@@ -6,6 +6,7 @@
 #include <ucontext.h>
 
 #include "agent/clock.h"
+#include "agent/waits_pace.h"
 #include "hotspot/thread.h"
 
 struct thread {
@@ -20,6 +21,7 @@ struct thread {
     int64_t next_nudge_cpu_ns; /* lets the thread run after a costly walk */
     struct thread_clock clock;
     struct jvm_thread jvm;
+    struct pace wait_pace;
 };
 
 bool threads_init(void);

@@ -142,6 +142,7 @@ void images_admit(struct images *images, int socket, pid_t pid, const struct wir
         return;
     }
     image.shared->settings = images->settings;
+    image.shared->sampling_since_ns = clock_read_ns(CLOCK_REALTIME);
     image.shared->state = images->state;
     image.shared->waits_at_exit = pid == images->parent_pid;
     image.shared->collector_pid = hello->pid == pid ? getpid() : 0;
@@ -201,6 +202,8 @@ static void await_departures(const struct images *images)
 void images_set_state(struct images *images, enum wire_state state)
 {
     for (size_t i = 0; i < images->count; i++) {
+        if (state == WIRE_SAMPLING && images->state != WIRE_SAMPLING)
+            images->items[i].shared->sampling_since_ns = clock_read_ns(CLOCK_REALTIME);
         images->items[i].shared->state = state;
         syscall(SYS_futex, &images->items[i].shared->state, FUTEX_WAKE, 1);
         count_cpu_time(images, &images->items[i]);

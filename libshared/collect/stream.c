@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "collect/agent_event.h"
 #include "collect/java_names.h"
+#include "collect/lock_waits.h"
 #include "collect/wall.h"
 #include "target/process.h"
 #include "wire/records.h"
@@ -49,6 +50,7 @@ struct stream {
     struct process process;
     uint64_t decoded_samples;
     struct wall wall;
+    struct lock_waits locks;
     struct lane lanes[WIRE_LANE_COUNT];
 };
 
@@ -245,13 +247,15 @@ static struct error *decode_sample(struct stream *stream, struct decoding *decod
 static struct error *take_event(struct stream *stream, struct decoding *decoding,
                                 const struct agent_event *event)
 {
-    return wall_take(&stream->wall, decoding, event);
+    struct error *error = lock_waits_take(&stream->locks, decoding, event);
+    return error ? error : wall_take(&stream->wall, decoding, event);
 }
 
 /* Writes out what is being held back, with the waits that still go on. */
 static struct error *settle(struct stream *stream, struct decoding *decoding)
 {
-    return wall_settle(&stream->wall, decoding);
+    struct error *error = lock_waits_settle(&stream->locks, decoding);
+    return error ? error : wall_settle(&stream->wall, decoding);
 }
 
 static struct error *decode_event(struct stream *stream, struct decoding *decoding,
@@ -319,6 +323,7 @@ static void end_stream(struct source *source, struct decoding *decoding, const s
         free(stream->lanes[i].stacks);
     }
     wall_release(&stream->wall);
+    lock_waits_release(&stream->locks);
     process_release(&stream->process);
     free(stream);
 }

@@ -45,6 +45,8 @@ static const struct {
     {WIRE_NOTE_HIDDEN_SLEEPERS,
      "the kernel hides the sleeping threads of a process that has changed "
      "its user, so their stacks are incomplete"},
+    {WIRE_NOTE_TOO_MANY_WAITS,
+     "over 16,384 waits for locks went on at once, and the rest were counted as dropped"},
     {WIRE_NOTE_LEFT_EARLY, "the agent stopped early, since the program took SIGTRAP for itself or "
                            "the collector fell silent"},
 };

@@ -16,7 +16,20 @@ enum wire_event_kind {
     WIRE_EVENT_RUNNING_STACK,
     WIRE_EVENT_THREAD_ENDED,
 
+    /* `address` is the lock's, the name is its class, and `detail` is a wire_lock. */
+    WIRE_EVENT_LOCK_WAIT,       /* a whole wait, which stands for `weight` nanoseconds */
+    WIRE_EVENT_LOCK_AWAITED,    /* wait `id` goes on, and stands for `weight` such waits */
+    WIRE_EVENT_LOCK_WAIT_ENDED, /* with no duration, wait `id` is to be forgotten */
+    WIRE_EVENT_LOCK_HELD,       /* by `tid`, if known; `detail` is whether that was running */
+
     WIRE_EVENT_KIND_COUNT,
+};
+
+enum wire_lock {
+    WIRE_LOCK_MONITOR,
+    WIRE_LOCK_PARKED_ON,
+    WIRE_LOCK_NATIVE,
+    WIRE_LOCK_COUNT,
 };
 
 /* What the system call and the JVM tell of a blocked thread. */

@@ -77,6 +77,7 @@ enum wire_note {
     WIRE_NOTE_LEFT_EARLY = 1 << 10,
     WIRE_NOTE_NO_WATCHER = 1 << 11,
     WIRE_NOTE_HIDDEN_SLEEPERS = 1 << 12,
+    WIRE_NOTE_TOO_MANY_WAITS = 1 << 13,
 };
 
 /* Positions count bytes from the start of the stream, and never wrap. */
@@ -97,7 +98,8 @@ struct wire_header {
     _Atomic uint32_t has_left;  /* an attached agent has undone its work */
     _Atomic uint32_t notes;
     _Atomic uint64_t dropped_samples;
-    uint64_t watcher_ns; /* its CPU time */
+    _Atomic int64_t sampling_since_ns; /* since the epoch; set before the state */
+    uint64_t watcher_ns;               /* its CPU time */
     /* The CPU time that the thread had used at exec. The collector hands it to the next image. */
     int64_t exec_cpu_ns;
     struct wire_lane lanes[WIRE_LANE_COUNT];
