@@ -119,6 +119,13 @@ static void pack_tree(const struct graph *graph, const uint32_t *name_places, st
     }
 }
 
+void html_pack_graph(const struct view *view, const struct graph *graph, struct pattern *highlight,
+                     struct packer *packer)
+{
+    AUTO_FREE uint32_t *name_places = pack_names(view, &graph->tree, highlight, packer);
+    pack_tree(graph, name_places, packer);
+}
+
 /* Stacks that differ only in lines or frame types share a node, so their rows become one. */
 struct page_row {
     uint32_t node;
@@ -182,9 +189,7 @@ void html_event_pack(const struct html_page *page, const struct view_event *even
     reshape_for_page(view, event, &reshaped);
     AUTO_GRAPH graph;
     graph_build(&reshaped.view, &reshaped.event, &graph);
-    AUTO_FREE uint32_t *name_places =
-        pack_names(&reshaped.view, &graph.tree, page->highlight, packer);
-    pack_tree(&graph, name_places, packer);
+    html_pack_graph(&reshaped.view, &graph, page->highlight, packer);
     AUTO_FREE uint32_t *row_places = memory_allocate(event->row_count, sizeof(*row_places));
     size_t row_count = pack_rows(&reshaped.event, &graph.tree, thread_places, row_places, packer);
     if (view->comparison)

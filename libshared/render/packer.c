@@ -42,9 +42,11 @@ static void start_line(struct packer *packer)
 
 static void write_line(struct packer *packer)
 {
-    packer_write_base64(text_between(packer->line, (char *)packer->stream.next_out),
-                        packer->output);
-    output_string(packer->output, "\n");
+    if (packer->output) {
+        packer_write_base64(text_between(packer->line, (char *)packer->stream.next_out),
+                            packer->output);
+        output_string(packer->output, "\n");
+    }
     start_line(packer);
 }
 
@@ -68,13 +70,15 @@ static void compress_batch(struct packer *packer, int flush)
     packer->batch.length = 0;
 }
 
-void packer_finish(struct packer *packer)
+uint64_t packer_finish(struct packer *packer)
 {
     compress_batch(packer, Z_FINISH);
     write_line(packer);
+    uint64_t size = packer->stream.total_out;
     deflateEnd(&packer->stream);
     buffer_release(&packer->batch);
     free(packer);
+    return size;
 }
 
 void pack_bytes(struct packer *packer, const void *bytes, size_t length)

@@ -8,10 +8,11 @@
 
 struct packer;
 
+/* With no output, it only measures. */
 struct packer *packer_create(struct output *output);
 
-/* Writes what is left, and releases the packer. */
-void packer_finish(struct packer *packer);
+/* Writes what is left, and releases the packer. Returns the size of the gzip stream. */
+uint64_t packer_finish(struct packer *packer);
 
 void pack_number(struct packer *packer, uint64_t number);
 void pack_signed(struct packer *packer, int64_t number);

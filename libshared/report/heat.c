@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "base/units.h"
+#include "render/heat/page.h"
 #include "render/heat/writers.h"
 #include "report/relevance.h"
 
@@ -19,6 +20,7 @@
 
 const struct writer HEAT_WRITERS[] = {
     {"text", "txt", .write = heat_text_write},
+    {"html", "html htm", .write = heat_page_write, .shows_every_event = true},
     {"json", "json", .write = heat_json_write, .shows_every_event = true},
     {0},
 };

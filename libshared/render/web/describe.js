@@ -10,7 +10,7 @@ import { isFrameWithinNoise } from "prof/noise.js";
 
 /**
  * @param {number} value
- * @param {import("prof/profile.js").Measure} measure
+ * @param {{unit: import("prof/format.js").Unit, noun: string}} measure
  */
 export function formatMeasured(value, { unit, noun }) {
     return noun ? formatCount(value, noun) : formatAmount(value, unit);

@@ -144,7 +144,7 @@ function readQuality(data) {
 }
 
 /** @param {Unpacker} data */
-function readNames(data) {
+export function readNames(data) {
     const count = data.number();
     const flags = [0].concat(data.numbers(count));
     const names = ["all"].concat(data.texts(count));
@@ -156,7 +156,7 @@ function readNames(data) {
 }
 
 /** @param {Unpacker} data */
-function readStacks(data) {
+export function readStacks(data) {
     const count = data.number();
     const caller = new Int32Array(count);
     for (let stack = 1; stack < count; stack++) {

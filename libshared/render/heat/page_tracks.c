@@ -1,0 +1,169 @@
+/* Packs each event of the heat page: its stacks by slice, and its amounts by cell. */
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "render/heat/page_data.h"
+
+#define FLOAT_PRECISION 24
+
+struct slice_row {
+    int64_t start_ns;
+    uint32_t node;
+    float amount;
+};
+
+/* The names are those of web/heat-palette.css. */
+static const char *color_of(enum event_family family)
+{
+    static const char *const COLORS[] = {
+        [FAMILY_CPU] = "cpu",          [FAMILY_WALL] = "wall",       [FAMILY_OFFCPU] = "wall",
+        [FAMILY_SCHED] = "wall",       [FAMILY_ALLOC] = "memory",    [FAMILY_LIVE] = "memory",
+        [FAMILY_NATIVEMEM] = "memory", [FAMILY_LOCK] = "wait",       [FAMILY_NATIVELOCK] = "wait",
+        [FAMILY_GC_PAUSE] = "pause",   [FAMILY_SAFEPOINT] = "pause",
+    };
+    return family < ARRAY_LENGTH(COLORS) && COLORS[family] ? COLORS[family] : "event";
+}
+
+/* What one sample adds. A wait that was timed has no sampling error, and gives 0. */
+static double quantum_of(const struct view_event *event)
+{
+    bool is_sampled = event->unit != UNIT_NANOSECONDS || event->family == FAMILY_CPU ||
+                      event->family == FAMILY_WALL;
+    if (event->shows_samples)
+        return 1;
+    return is_sampled && event->samples > 0 ? event->weight / event->samples : 0;
+}
+
+static void pack_heading(const struct view *view, const struct view_event *event,
+                         struct packer *packer)
+{
+    size_t unit = 0;
+    while (PAGE_UNITS[unit] != view_event_unit(event))
+        unit++;
+    pack_text(packer, profile_text(view->profile, event->name));
+    pack_text(packer, text_of(color_of(event->family)));
+    pack_number(packer, unit);
+    pack_number(packer, event->shows_samples);
+    pack_amount(packer, quantum_of(event));
+}
+
+static void pack_size(const struct page_detail *detail, float size, struct packer *packer)
+{
+    float exact_below = (float)(1U << (FLOAT_PRECISION - detail->dropped_bits));
+    if (size >= 0 && size < exact_below && size == floorf(size)) {
+        pack_number(packer, 2 * (uint64_t)size);
+        return;
+    }
+    uint32_t bits;
+    memcpy(&bits, &size, sizeof(bits));
+    uint64_t half = (1U << detail->dropped_bits) / 2;
+    pack_number(packer, 2 * ((bits + half) >> detail->dropped_bits) + 1);
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct slice_row *one = left;
+    const struct slice_row *other = right;
+    if (one->start_ns != other->start_ns)
+        return one->start_ns < other->start_ns ? -1 : 1;
+    return (one->node > other->node) - (one->node < other->node);
+}
+
+/* Fills `rows` in order, with one for each slice and node, and returns their number. */
+static size_t list_rows(const struct heat_page *page, const struct heat_track *track,
+                        struct slice_row *rows)
+{
+    const struct heat_axis *axis = &page->heat->axis;
+    for (size_t i = 0; i < track->entry_count; i++) {
+        const struct heat_entry *entry = &track->entries[i];
+        const struct heat_range *range = axis_range_of_cell(axis, entry->cell);
+        int64_t offset = (entry->cell - range->first_cell) * axis->cell_ns;
+        rows[i] = (struct slice_row){range->grid_ns + offset - offset % page->detail.slice_ns,
+                                     page->stacks.node_of_stack[entry->stack], entry->amount};
+    }
+    qsort(rows, track->entry_count, sizeof(*rows), compare_rows);
+
+    size_t count = 0;
+    for (size_t i = 0; i < track->entry_count; i++) {
+        if (count > 0 && compare_rows(&rows[count - 1], &rows[i]) == 0)
+            rows[count - 1].amount += rows[i].amount;
+        else
+            rows[count++] = rows[i];
+    }
+    return count;
+}
+
+static bool begins_slice(const struct slice_row *rows, size_t index)
+{
+    return index == 0 || rows[index].start_ns != rows[index - 1].start_ns;
+}
+
+static void pack_slices(const struct heat_page *page, const struct heat_track *track,
+                        struct packer *packer)
+{
+    AUTO_FREE struct slice_row *rows = memory_allocate(track->entry_count + 1, sizeof(*rows));
+    size_t count = list_rows(page, track, rows);
+    size_t slice_count = 0;
+    for (size_t i = 0; i < count; i++)
+        slice_count += begins_slice(rows, i);
+    pack_number(packer, slice_count);
+    pack_number(packer, count);
+
+    int64_t previous_ns = page->origin_ns;
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && !begins_slice(rows, end))
+            end++;
+        pack_number(packer, (rows[first].start_ns - previous_ns) / NS_PER_MILLISECOND);
+        pack_number(packer, end - first);
+        previous_ns = rows[first].start_ns;
+    }
+    for (size_t i = 0; i < count; i++)
+        pack_number(packer, rows[i].node - (begins_slice(rows, i) ? 0 : rows[i - 1].node));
+    for (size_t i = 0; i < count; i++)
+        pack_size(&page->detail, rows[i].amount, packer);
+}
+
+static int64_t page_cell_of(const struct heat_page *page, uint32_t cell)
+{
+    return (axis_cell_start(&page->heat->axis, cell) - page->origin_ns) / page->detail.cell_ns;
+}
+
+/* Returns the number of the page's cells that are not empty. With no packer, it only counts. */
+static size_t pack_cells(const struct heat_page *page, const float *amounts, struct packer *packer)
+{
+    uint32_t cell_count = page->heat->axis.cell_count;
+    size_t count = 0;
+    int64_t previous = 0;
+    for (uint32_t cell = 0; cell < cell_count;) {
+        int64_t place = page_cell_of(page, cell);
+        float sum = amounts[cell++];
+        while (cell < cell_count && page_cell_of(page, cell) == place)
+            sum += amounts[cell++];
+        if (sum <= 0)
+            continue;
+        if (packer) {
+            pack_number(packer, place - previous);
+            pack_size(&page->detail, sum, packer);
+        }
+        previous = place;
+        count++;
+    }
+    return count;
+}
+
+void page_pack_tracks(const struct heat_page *page, struct packer *packer)
+{
+    const struct heat *heat = page->heat;
+    pack_number(packer, heat->track_count);
+    for (const struct heat_track *track = heat->tracks; track < heat->tracks + heat->track_count;
+         track++) {
+        pack_heading(page->view, track->event, packer);
+        pack_slices(page, track, packer);
+        if (page_has_cells(page)) {
+            pack_number(packer, pack_cells(page, track->amounts, NULL));
+            pack_cells(page, track->amounts, packer);
+        }
+    }
+}
