@@ -40,7 +40,7 @@ static void pack_heading(const struct view *view, const struct view_event *event
                          struct packer *packer)
 {
     size_t unit = 0;
-    while (PAGE_UNITS[unit] != view_event_unit(event))
+    while (unit + 1 < ARRAY_LENGTH(PAGE_UNITS) && PAGE_UNITS[unit] != view_event_unit(event))
         unit++;
     pack_text(packer, profile_text(view->profile, event->name));
     pack_text(packer, text_of(color_of(event->family)));
