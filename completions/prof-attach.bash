@@ -47,6 +47,7 @@ _prof-attach() {
             --stacks
             --max-stack
             --threads
+            --holders
             --classify
             --include
             --exclude

@@ -19,6 +19,7 @@ complete -c prof-attach -l recompile -d 'make a running JVM compile its code aga
 complete -c prof-attach -l stacks -s g -d 'record stacks, as is always done'
 complete -c prof-attach -l max-stack -x -d 'keep stacks up to N frames deep (default 2048)'
 complete -c prof-attach -l threads -d 'split by thread'
+complete -c prof-attach -l holders -d 'show waits for locks under the stacks that held them'
 complete -c prof-attach -l classify -d 'split into GC, JIT, VM, Java, native and kernel'
 complete -c prof-attach -l include -s I -x -d 'keep the stacks in which a frame matches'
 complete -c prof-attach -l exclude -s X -x -d 'leave out the stacks in which a frame matches'

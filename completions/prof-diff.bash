@@ -40,12 +40,16 @@ _prof-diff() {
             --event
             --cpu
             --wall
+            --offcpu
+            --sched
             --alloc
             --live
             --lock
             --nativemem
             --nativelock
             --trace
+            --gc
+            --safepoint
             --from
             --to
             --thread
@@ -57,6 +61,7 @@ _prof-diff() {
             --tail
             --slice
             --threads
+            --holders
             --classify
             --include
             --exclude

@@ -38,12 +38,16 @@ _prof-heat() {
             --event
             --cpu
             --wall
+            --offcpu
+            --sched
             --alloc
             --live
             --lock
             --nativemem
             --nativelock
             --trace
+            --gc
+            --safepoint
             --from
             --to
             --thread
@@ -55,6 +59,7 @@ _prof-heat() {
             --tail
             --slice
             --threads
+            --holders
             --classify
             --include
             --exclude

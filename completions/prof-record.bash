@@ -52,6 +52,7 @@ _prof-record() {
             --stacks
             --max-stack
             --threads
+            --holders
             --classify
             --include
             --exclude

@@ -22,6 +22,7 @@ complete -c prof-record -l recompile -d 'make a running JVM compile its code aga
 complete -c prof-record -l stacks -s g -d 'record stacks, as is always done'
 complete -c prof-record -l max-stack -x -d 'keep stacks up to N frames deep (default 2048)'
 complete -c prof-record -l threads -d 'split by thread'
+complete -c prof-record -l holders -d 'show waits for locks under the stacks that held them'
 complete -c prof-record -l classify -d 'split into GC, JIT, VM, Java, native and kernel'
 complete -c prof-record -l include -s I -x -d 'keep the stacks in which a frame matches'
 complete -c prof-record -l exclude -s X -x -d 'leave out the stacks in which a frame matches'

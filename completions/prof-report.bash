@@ -40,12 +40,16 @@ _prof-report() {
             --event
             --cpu
             --wall
+            --offcpu
+            --sched
             --alloc
             --live
             --lock
             --nativemem
             --nativelock
             --trace
+            --gc
+            --safepoint
             --from
             --to
             --thread
@@ -57,6 +61,7 @@ _prof-report() {
             --tail
             --slice
             --threads
+            --holders
             --classify
             --include
             --exclude

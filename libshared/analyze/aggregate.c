@@ -2,7 +2,11 @@
 
 #include <stdlib.h>
 
+#include "analyze/names.h"
+#include "analyze/spans.h"
 #include "base/memory.h"
+
+#define MOST_SLICES_OF_A_SPAN 10000000
 
 static struct error *find_slice(const struct aggregate *aggregate, int64_t time_ns, int32_t *slice)
 {
@@ -23,22 +27,23 @@ static struct error *find_slice(const struct aggregate *aggregate, int64_t time_
 static void keep_duration(struct aggregate *aggregate, size_t key, const struct event *event)
 {
     const struct event_type *type = profile_event_type(aggregate->census->profile, event->type);
-    if (type->unit != UNIT_NANOSECONDS || event->weight != (double)event->duration_ns)
+    bool is_a_wait = type->family == FAMILY_LOCK || type->family == FAMILY_NATIVELOCK;
+    /* A short wait that was sampled weighs more than it lasted. */
+    bool is_one_duration =
+        event->weight == (double)event->duration_ns || (is_a_wait && event->duration_ns > 0);
+    if (type->unit != UNIT_NANOSECONDS || !is_one_duration)
         return;
     aggregate->durations =
         memory_reserve(aggregate->durations, &aggregate->duration_capacity,
                        aggregate->duration_count + 1, sizeof(*aggregate->durations));
     aggregate->durations[aggregate->duration_count++] =
-        (struct aggregate_duration){key, event->weight};
+        (struct aggregate_duration){key, (double)event->duration_ns};
 }
 
-static struct error *accept_event(struct event_sink *sink, const struct event *event)
+static void add_to_slice(struct aggregate *aggregate, const struct event *event, int32_t slice)
 {
-    struct aggregate *aggregate = (struct aggregate *)sink;
-    struct aggregate_key key = {event->type, event->thread, event->stack, event->class_name, 0};
-    struct error *error = find_slice(aggregate, event->time_ns, &key.slice);
-    if (error)
-        return error;
+    stack_id stack = names_shown_stack(aggregate->census->profile, event);
+    struct aggregate_key key = {event->type, event->thread, stack, event->class_name, slice};
     uint32_t id = record_table_intern(&aggregate->keys, &key);
     if (id >= aggregate->sum_capacity)
         aggregate->sums = memory_reserve(aggregate->sums, &aggregate->sum_capacity, id + 1,
@@ -50,10 +55,45 @@ static struct error *accept_event(struct event_sink *sink, const struct event *e
         aggregate->sums[id].squares += event->weight * event->weight / event->samples;
     if (aggregate->keeps_durations)
         keep_duration(aggregate, id, event);
+}
 
-    if (event->duration_ns > aggregate->longest_pause_ns &&
-        profile_event_type(aggregate->census->profile, event->type)->family == FAMILY_GC_PAUSE)
-        aggregate->longest_pause_ns = event->duration_ns;
+/* The last window of the input also takes what runs past its end. */
+static struct error *add_span(struct aggregate *aggregate, const struct event *event, int32_t first)
+{
+    int64_t start_ns;
+    int64_t end_ns;
+    census_span(aggregate->census, &start_ns, &end_ns);
+    int64_t event_end_ns = event->time_ns + (int64_t)event->duration_ns;
+    int32_t last;
+    struct error *error =
+        find_slice(aggregate, event_end_ns < end_ns ? event_end_ns : end_ns - 1, &last);
+    if (error)
+        return error;
+    if (last - first > MOST_SLICES_OF_A_SPAN)
+        return error_create("--slice: a wait covers more than %d windows; choose a longer time",
+                            MOST_SLICES_OF_A_SPAN);
+
+    int64_t from_ns = INT64_MIN;
+    for (int64_t slice = first; from_ns != INT64_MAX; slice++) {
+        int64_t to_ns = slice < last ? start_ns + (slice + 1) * aggregate->slice_ns : INT64_MAX;
+        struct event part;
+        if (span_cut(aggregate->census->profile, event, from_ns, to_ns, &part))
+            add_to_slice(aggregate, &part, (int32_t)slice);
+        from_ns = to_ns;
+    }
+    return NULL;
+}
+
+static struct error *accept_event(struct event_sink *sink, const struct event *event)
+{
+    struct aggregate *aggregate = (struct aggregate *)sink;
+    int32_t slice;
+    struct error *error = find_slice(aggregate, event->time_ns, &slice);
+    if (error)
+        return error;
+    if (slice != SLICE_NONE && span_is_divisible(aggregate->census->profile, event))
+        return add_span(aggregate, event, slice);
+    add_to_slice(aggregate, event, slice);
     return NULL;
 }
 

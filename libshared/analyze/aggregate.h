@@ -32,7 +32,8 @@ struct aggregate {
     struct record_table keys;   /* id 0 is not used */
     struct aggregate_sum *sums; /* by key id */
     size_t sum_capacity;
-    uint64_t longest_pause_ns;
+    const struct aggregate
+        *of_holders; /* the same waits under their holders, to show beside; or NULL */
 
     bool keeps_durations; /* set it for percentiles; memory then follows the events */
     struct aggregate_duration *durations;

@@ -14,6 +14,10 @@ static const char *const FAMILY_NAMES[] = {
     [FAMILY_NATIVEMEM] = "nativemem",
     [FAMILY_NATIVELOCK] = "nativelock",
     [FAMILY_TRACE] = "trace",
+    [FAMILY_GC_PAUSE] = "gc",
+    [FAMILY_OFFCPU] = "offcpu",
+    [FAMILY_SCHED] = "sched",
+    [FAMILY_SAFEPOINT] = "safepoint",
 };
 
 static const char *family_name(uint32_t family)
@@ -93,9 +97,18 @@ double census_samples(const struct census *census, event_type_id leader)
     return samples;
 }
 
+/* The JDK tells of a collection's pauses twice. */
 static bool is_shown_unasked(const struct event_type *type)
 {
-    return type->family != FAMILY_GC_PAUSE && !(type->flags & EVENT_TYPE_RELEASES);
+    if (type->family == FAMILY_GC_PAUSE)
+        return !(type->flags & EVENT_TYPE_SECOND_CHOICE);
+    return !(type->flags & EVENT_TYPE_RELEASES);
+}
+
+bool census_is_a_pause(const struct census *census, event_type_id leader)
+{
+    uint32_t family = profile_event_type(census->profile, leader)->family;
+    return family == FAMILY_GC_PAUSE || family == FAMILY_SAFEPOINT;
 }
 
 /* Higher is better; the count of samples breaks ties. */
@@ -108,7 +121,7 @@ static int merit(const struct census *census, event_type_id leader)
     if (type->family == FAMILY_CPU)
         return 4 + is_first_choice;
     if (!census_is_a_profile(census, leader))
-        return 0;
+        return census_is_a_pause(census, leader) ? 0 : -1;
     /* JFR notes many things with a stack, such as the start of a thread, that are no cost. */
     bool is_a_cost = type->family != FAMILY_OTHER || !is_from_jfr(census->profile, type);
     return 1 + is_a_cost + (is_a_cost && is_first_choice);
@@ -167,6 +180,8 @@ event_type_id *census_list(const struct census *census)
 bool census_is_a_profile(const struct census *census, event_type_id leader)
 {
     const struct event_type *type = profile_event_type(census->profile, leader);
+    if (census_is_a_pause(census, leader))
+        return false;
     return type->family != FAMILY_OTHER || census->entries[leader].has_stacks ||
            !is_from_jfr(census->profile, type);
 }

@@ -46,8 +46,9 @@ const char *census_name(const struct census *census, event_type_id leader);
 /* Returns the leaders of the events that can be shown, the best first and then 0. Free it. */
 event_type_id *census_list(const struct census *census);
 
-/* False for what JFR notes beside its profiles: events of no family that have no stacks. */
+/* False for what JFR notes beside its profiles: pauses, and events of no family and no stacks. */
 bool census_is_a_profile(const struct census *census, event_type_id leader);
+bool census_is_a_pause(const struct census *census, event_type_id leader);
 
 /*
  * Appends "cpu (1,234), alloc (56)" in about `width` bytes, and returns the number of events.

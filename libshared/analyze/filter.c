@@ -37,16 +37,24 @@ struct filter {
     size_t stacks_judged;
 };
 
+/* To a sampler such as async-profiler, a thread that cannot run is asleep. */
+#define KINDS_OF_SLEEPING                                                          \
+    (1 << STATE_BLOCKED | 1 << STATE_WAITING | 1 << STATE_PARKED | 1 << STATE_IO | \
+     1 << STATE_PAUSED)
+
 static const struct {
     const char *name;
     unsigned states;
 } STATES[] = {
-    {"runnable", 1 << STATE_RUNNING},
+    {"runnable", 1 << STATE_RUNNING | 1 << STATE_READY},
     {"running", 1 << STATE_RUNNING},
-    {"sleeping", 1 << STATE_SLEEPING | 1 << STATE_BLOCKED | 1 << STATE_WAITING | 1 << STATE_PARKED},
+    {"sleeping", 1 << STATE_SLEEPING},
     {"blocked", 1 << STATE_BLOCKED},
     {"waiting", 1 << STATE_WAITING},
     {"parked", 1 << STATE_PARKED},
+    {"ready", 1 << STATE_READY},
+    {"io", 1 << STATE_IO},
+    {"paused", 1 << STATE_PAUSED},
     {"default", 1 << STATE_UNKNOWN},
 };
 
@@ -58,8 +66,8 @@ static struct error *add_state(struct filter *filter, struct text word)
             return NULL;
         }
     }
-    return error_create("--state: '%.*s' is not one of: runnable sleeping blocked waiting parked "
-                        "default",
+    return error_create("--state: '%.*s' is not one of: runnable running ready sleeping blocked "
+                        "waiting parked io paused default",
                         (int)word.length, word.data);
 }
 
@@ -212,7 +220,7 @@ static uint8_t judge_thread(struct filter *filter, thread_id id)
 static uint8_t judge_names(struct filter *filter, const struct event *event)
 {
     struct profile *profile = filter->profile;
-    uint8_t verdict = judge_stack(filter, event->stack);
+    uint8_t verdict = judge_stack(filter, names_shown_stack(profile, event));
     if (event->class_name)
         verdict |= judge_frame(filter, names_class_frame(profile, event->class_name));
     if (profile_event_type(profile, event->type)->flags & EVENT_TYPE_ROOTED_AT_COMMAND)
@@ -220,7 +228,16 @@ static uint8_t judge_names(struct filter *filter, const struct event *event)
     return verdict;
 }
 
-const char *filter_objection(struct filter *filter, const struct event *event)
+static bool has_wanted_state(const struct filter *filter, const struct event *event)
+{
+    uint32_t family = profile_event_type(filter->profile, event->type)->family;
+    unsigned states = filter->states;
+    if (states & 1 << STATE_SLEEPING && family != FAMILY_SCHED && family != FAMILY_OFFCPU)
+        states |= KINDS_OF_SLEEPING;
+    return states & 1U << event->state;
+}
+
+const char *filter_objection_to_thread(struct filter *filter, const struct event *event)
 {
     uint8_t verdict = judge_thread(filter, event->thread);
     if (verdict & VERDICT_OTHER_PID)
@@ -229,12 +246,14 @@ const char *filter_objection(struct filter *filter, const struct event *event)
         return "--comms";
     if (verdict & VERDICT_OTHER_THREAD)
         return "--thread";
-    if (filter->states && !(filter->states & 1U << event->state))
-        return "--state";
+    return filter->states && !has_wanted_state(filter, event) ? "--state" : NULL;
+}
+
+const char *filter_objection_to_names(struct filter *filter, const struct event *event)
+{
     if (filter->pattern_count == 0)
         return NULL;
-
-    verdict |= judge_names(filter, event);
+    uint8_t verdict = judge_thread(filter, event->thread) | judge_names(filter, event);
     if (verdict & VERDICT_EXCLUDED)
         return "-X";
     return filter->options->includes.count > 0 && !(verdict & VERDICT_INCLUDED) ? "-I" : NULL;

@@ -14,5 +14,6 @@ struct error *filter_create(struct profile *profile, const struct selection_opti
                             struct names *names, bool shows_threads, struct filter **result);
 void filter_destroy(struct filter *filter);
 
-/* Returns the option that turns the event away, such as "--thread", or NULL. */
-const char *filter_objection(struct filter *filter, const struct event *event);
+/* Each returns the option that rejects the event, such as "--thread" or "-X"; or NULL. */
+const char *filter_objection_to_thread(struct filter *filter, const struct event *event);
+const char *filter_objection_to_names(struct filter *filter, const struct event *event);

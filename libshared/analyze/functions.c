@@ -45,6 +45,8 @@ static bool is_plumbing(const struct view *view, frame_id frame)
         {FAMILY_LOCK, "jdk/internal/misc/Unsafe"},
         {FAMILY_LOCK, "sun/misc/Unsafe"},
         {FAMILY_LOCK, "java/util/concurrent/locks/"},
+        {FAMILY_NATIVELOCK, "pthread_mutex_"},
+        {FAMILY_NATIVELOCK, "pthread_rwlock_"},
         {FAMILY_NATIVEMEM, "malloc_hook"},
         {FAMILY_NATIVEMEM, "calloc_hook"},
         {FAMILY_NATIVEMEM, "realloc_hook"},

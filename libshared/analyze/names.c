@@ -176,6 +176,54 @@ string_id names_of_thread(struct profile *profile, thread_id id)
     return profile_intern_text(profile, buffer_text(&label));
 }
 
+bool names_is_known_thread(const struct profile *profile, thread_id id)
+{
+    return id && !text_equals(profile_text(profile, profile_thread(profile, id)->name),
+                              UNKNOWN_THREAD_NAME);
+}
+
+uint64_t names_thread_key(const struct profile *profile, thread_id id)
+{
+    const struct thread *thread = profile_thread(profile, id);
+    return thread->tid ? (uint64_t)thread->pid << 32 | thread->tid : 1ULL << 63 | id;
+}
+
+bool names_is_safepoint_approach(const struct profile *profile, const struct event_type *type)
+{
+    return text_ends_with(profile_text(profile, type->name), ".SafepointBegin");
+}
+
+static const char *leaf_marker(const struct profile *profile, const struct event *event)
+{
+    static const char *const STATES[STATE_COUNT] = {
+        [STATE_RUNNING] = "[running]",
+        [STATE_READY] = "[waiting for a CPU]",
+        [STATE_BLOCKED] = "[blocked on a lock]",
+        [STATE_IO] = "[blocked on I/O]",
+        [STATE_SLEEPING] = "[sleeping]",
+        [STATE_WAITING] = "[waiting]",
+        [STATE_PARKED] = "[parked]",
+        [STATE_PAUSED] = "[paused]",
+    };
+    const struct event_type *type = profile_event_type(profile, event->type);
+    bool has_stack = event->stack != STACK_NONE;
+    if (type->family == FAMILY_SCHED)
+        return event->state == STATE_PAUSED && has_stack ? NULL : STATES[event->state];
+    if (type->family == FAMILY_GC_PAUSE && !has_stack)
+        return MARKER_GC_PAUSE;
+    if (type->family == FAMILY_SAFEPOINT && !has_stack)
+        return names_is_safepoint_approach(profile, type) ? "[reaching a safepoint]"
+                                                          : MARKER_SAFEPOINT;
+    return NULL;
+}
+
+stack_id names_shown_stack(struct profile *profile, const struct event *event)
+{
+    const char *marker = leaf_marker(profile, event);
+    return marker ? profile_push(profile, event->stack, profile_marker(profile, marker))
+                  : event->stack;
+}
+
 frame_id names_class_frame(struct profile *profile, string_id class_name)
 {
     struct function function = {.class_name = class_name, .language = LANGUAGE_JAVA};

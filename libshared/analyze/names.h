@@ -2,9 +2,10 @@
 #pragma once
 
 #include "analyze/options.h"
-#include "model/profile.h"
+#include "model/event.h"
 
 #define MARKER_NO_STACK "[no stack]"
+#define UNKNOWN_THREAD_NAME "unknown thread"
 
 struct names;
 
@@ -16,6 +17,18 @@ string_id names_of_frame(struct names *names, frame_id id);
 
 /* "[name tid=N]", or 0 for a thread of which nothing is known. */
 string_id names_of_thread(struct profile *profile, thread_id id);
+
+/* False for id 0, and for a thread of which only the process is known. */
+bool names_is_known_thread(const struct profile *profile, thread_id id);
+
+/* Equal for all the ids of one thread, which gets another whenever it is renamed. */
+uint64_t names_thread_key(const struct profile *profile, thread_id id);
+
+/* The event's stack with a leaf that names a span's state, or the marker of a pause. */
+stack_id names_shown_stack(struct profile *profile, const struct event *event);
+
+/* True for the time that threads take to reach a safepoint, as against the time in it. */
+bool names_is_safepoint_approach(const struct profile *profile, const struct event_type *type);
 
 /* The frame that stands for an event's class: a function with a class and no name. */
 frame_id names_class_frame(struct profile *profile, string_id class_name);

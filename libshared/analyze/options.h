@@ -19,6 +19,7 @@ struct selection_options {
     int64_t latency_ns;
     bool leak;
     const char *tail;
+    bool holders;
 };
 
 struct naming_options {

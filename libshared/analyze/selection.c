@@ -4,9 +4,11 @@
 #include <stdlib.h>
 
 #include "analyze/filter.h"
+#include "analyze/holders.h"
 #include "analyze/leaks.h"
 #include "analyze/moment.h"
 #include "analyze/slow_calls.h"
+#include "analyze/spans.h"
 #include "analyze/spool.h"
 #include "base/memory.h"
 #include "base/units.h"
@@ -25,6 +27,8 @@ struct selection {
     struct event_sink sink;
     struct event_sink replay_sink;
     struct event_sink pairing_sink;
+    struct event_sink holder_sink;
+    bool has_passed_a_holder; /* of the wait at hand */
     struct selection_request request;
     struct census census;
     struct filter *filter;
@@ -48,23 +52,55 @@ static struct selection *owner_of(struct event_sink *sink, size_t offset)
     return (struct selection *)((char *)sink - offset);
 }
 
-static struct error *conclude(struct selection *selection, const struct event *event,
-                              const char *objection)
+static void note_outcome(struct selection *selection, const struct event *event,
+                         const char *objection)
 {
     if (event->type >= selection->outcome_capacity)
         selection->outcomes = memory_reserve(selection->outcomes, &selection->outcome_capacity,
                                              event->type + 1, sizeof(struct outcome));
     struct outcome *outcome = &selection->outcomes[event->type];
-    objection = objection ? objection : filter_objection(selection->filter, event);
     if (!objection) {
         outcome->has_passed = true;
-        return selection->request.next->accept(selection->request.next, event);
+        return;
     }
     size_t i = 0;
     while (i + 1 < MOST_OBJECTIONS && outcome->objections[i] && outcome->objections[i] != objection)
         i++;
     outcome->objections[i] = objection;
-    return NULL;
+}
+
+static struct error *pass_to(struct event_sink *sink, const struct event *event)
+{
+    return sink ? sink->accept(sink, event) : NULL;
+}
+
+static struct error *accept_holder(struct event_sink *sink, const struct event *event)
+{
+    struct selection *selection = owner_of(sink, offsetof(struct selection, holder_sink));
+    const char *objection = filter_objection_to_names(selection->filter, event);
+    note_outcome(selection, event, objection);
+    selection->has_passed_a_holder |= !objection;
+    return objection ? NULL : pass_to(selection->request.next, event);
+}
+
+/* The thread and its state select the wait. Names select among the stacks that are shown. */
+static struct error *conclude(struct selection *selection, const struct event *event,
+                              const char *objection)
+{
+    const struct selection_request *request = &selection->request;
+    objection = objection ? objection : filter_objection_to_thread(selection->filter, event);
+    if (!objection && request->options->holders &&
+        holders_apply_to(profile_event_type(request->profile, event->type))) {
+        selection->has_passed_a_holder = false;
+        struct error *error = holders_split(request->profile, event, &selection->holder_sink);
+        return error || !selection->has_passed_a_holder ? error : pass_to(request->witness, event);
+    }
+    objection = objection ? objection : filter_objection_to_names(selection->filter, event);
+    note_outcome(selection, event, objection);
+    if (objection)
+        return NULL;
+    struct error *error = pass_to(request->witness, event);
+    return error ? error : pass_to(request->next, event);
 }
 
 static struct error *accept_event(struct event_sink *sink, const struct event *event)
@@ -97,6 +133,11 @@ static struct error *replay_event(struct event_sink *sink, const struct event *e
     if (selection->request.passes_choice && selection_names_an_event(selection) &&
         !census_is_chosen(&selection->census, selection->choice, event->type))
         return NULL;
+    const struct profile *profile = selection->request.profile;
+    struct event part;
+    if (span_is_divisible(profile, event) &&
+        span_cut(profile, event, selection->from_ns, selection->to_ns, &part))
+        event = &part;
     return conclude(selection, event, objection_in_time(selection, event));
 }
 
@@ -128,6 +169,8 @@ static struct error *parse_options(struct selection *selection)
     if (options->events.count > 1)
         return error_create("'%s' and '%s' are two events; choose one, as they cannot be summed",
                             options->events.items[0], options->events.items[1]);
+    if (options->holders && options->leak)
+        return error_create("--holders and --leak exclude each other");
     if (options->tail && !options->leak)
         return error_create("--tail needs --leak");
     const char *event = options->events.count ? options->events.items[0] : "live";
@@ -152,6 +195,7 @@ struct error *selection_create(const struct selection_request *request, struct s
         .sink = {accept_event},
         .replay_sink = {replay_event},
         .pairing_sink = {pair_event},
+        .holder_sink = {accept_holder},
         .request = *request,
         .census = {request->profile},
         .leaks = {request->profile},
@@ -164,7 +208,7 @@ struct error *selection_create(const struct selection_request *request, struct s
         error = filter_create(request->profile, options, request->names, request->shows_threads,
                               &selection->filter);
     if (!error && (needs_times(request) || options->leak ||
-                   (request->passes_choice && options->events.count > 0)))
+                   (request->passes_choice && selection_names_an_event(selection))))
         error = spool_create(&selection->spool);
     if (error)
         selection_destroy(selection);
@@ -222,10 +266,15 @@ static struct error *resolve_times(struct selection *selection)
 
 struct error *selection_finish(struct selection *selection)
 {
-    if (!selection->spool)
-        return NULL;
     const struct selection_options *options = selection->request.options;
     selection->choice = selection_choice(selection);
+    event_type_id leader = selection->choice.leader;
+    if (options->holders && leader &&
+        !holders_apply_to(profile_event_type(selection->request.profile, leader)))
+        return error_create("--holders is for waits such as lock and nativelock, not '%s'",
+                            census_name(&selection->census, leader));
+    if (!selection->spool)
+        return NULL;
     struct error *error = resolve_times(selection);
     if (!error && (options->leak || options->latency_ns))
         error = spool_replay(selection->spool, &selection->pairing_sink);
@@ -243,9 +292,15 @@ static const char *wanted_event(const struct selection *selection)
     const struct selection_options *options = selection->request.options;
     if (options->events.count > 0)
         return options->events.items[0];
+    const struct census *census = &selection->census;
+    if (options->holders) {
+        bool is_native =
+            !census_choose(census, "lock").leader && census_choose(census, "nativelock").leader;
+        return is_native ? "nativelock" : "lock";
+    }
     if (!options->leak)
         return NULL;
-    return census_choose(&selection->census, "nativemem").leader ? "nativemem" : "live";
+    return census_choose(census, "nativemem").leader ? "nativemem" : "live";
 }
 
 struct event_choice selection_choice(const struct selection *selection)
@@ -255,7 +310,13 @@ struct event_choice selection_choice(const struct selection *selection)
 
 bool selection_names_an_event(const struct selection *selection)
 {
-    return selection->request.options->events.count > 0 || selection->request.options->leak;
+    const struct selection_options *options = selection->request.options;
+    return options->events.count > 0 || options->leak || options->holders;
+}
+
+bool selection_shows_holders(const struct selection *selection)
+{
+    return selection->request.options->holders;
 }
 
 bool selection_span(const struct selection *selection, int64_t *start_ns, int64_t *end_ns)

@@ -12,6 +12,8 @@ struct selection_request {
     const struct selection_options *options;
     struct names *names;
     struct event_sink *next;
+    struct event_sink
+        *witness; /* or NULL; gets the selected events as they were before --holders */
     bool shows_threads;
     bool needs_times;   /* pass on nothing before the start of the input is known */
     bool passes_choice; /* with -e, pass on only that event; otherwise `next` gets them all */
@@ -34,8 +36,9 @@ struct error *selection_finish(struct selection *selection);
 const struct census *selection_census(const struct selection *selection);
 struct event_choice selection_choice(const struct selection *selection);
 
-/* True after -e or --leak. */
+/* True after -e, --leak or --holders. */
 bool selection_names_an_event(const struct selection *selection);
+bool selection_shows_holders(const struct selection *selection);
 
 /* The time that is selected. Returns false if the input has no times. */
 bool selection_span(const struct selection *selection, int64_t *start_ns, int64_t *end_ns);

@@ -73,7 +73,8 @@ static string_id name_thread(struct shaper *shaper, const struct aggregate_key *
         return 0;
     }
     bool others_are_known = profile->threads.count > 1;
-    return !name && others_are_known ? profile_intern_string(profile, "[unknown thread]") : name;
+    return !name && others_are_known ? profile_intern_string(profile, "[" UNKNOWN_THREAD_NAME "]")
+                                     : name;
 }
 
 static string_id name_category(const struct shaper *shaper, enum category category)

@@ -18,6 +18,8 @@ static const struct clue FUNCTION_CLUES[] = {
     {MARKER_TRUNCATED, TRAIT_TRUNCATED},
     {MARKER_NO_STACK, TRAIT_NO_STACK},
     {"[unknown]", TRAIT_UNNAMED},
+    {MARKER_GC_PAUSE, TRAIT_GC},
+    {MARKER_SAFEPOINT, TRAIT_JVM},
     {"ConcurrentGCThread::run", TRAIT_GC},
     {"GangWorker::", TRAIT_GC},
     {"WorkerThread::run", TRAIT_GC},
@@ -60,6 +62,22 @@ static const struct clue THREAD_CLUES[] = {
     {"C2 CompilerThre", TRAIT_JIT},
     {"VM Thread", TRAIT_JVM},
     {"VM Periodic", TRAIT_JVM},
+    {NULL, 0},
+};
+
+/* These run Java code too, so their names say nothing of a sample's category. */
+static const struct clue HOUSEKEEPING_CLUES[] = {
+    {"Reference Handl", TRAIT_JVM},
+    {"Finalizer", TRAIT_JVM},
+    {"Signal Dispatch", TRAIT_JVM},
+    {"Service Thread", TRAIT_JVM},
+    {"Monitor Deflati", TRAIT_JVM},
+    {"Notification Th", TRAIT_JVM},
+    {"Common-Cleaner", TRAIT_JVM},
+    {"Sweeper thread", TRAIT_JVM},
+    {"Attach Listener", TRAIT_JVM},
+    {"DestroyJavaVM", TRAIT_JVM},
+    {"JFR ", TRAIT_JVM},
     {NULL, 0},
 };
 
@@ -153,6 +171,15 @@ enum category traits_category(const struct traits *traits, stack_id stack, threa
             return RULES[i].category;
     }
     return CATEGORY_NATIVE;
+}
+
+bool traits_is_housekeeping(const struct profile *profile, thread_id id)
+{
+    const struct thread *thread = profile_thread(profile, id);
+    struct text name = profile_text(profile, thread->name);
+    bool is_launcher = thread->tid == thread->pid && text_equals(name, "java");
+    return is_launcher || follow_clues(THREAD_CLUES, name) ||
+           follow_clues(HOUSEKEEPING_CLUES, name);
 }
 
 const char *category_name(enum category category)

@@ -41,5 +41,8 @@ void traits_release(struct traits *traits);
 
 enum category traits_category(const struct traits *traits, stack_id stack, thread_id thread);
 
+/* True for a thread that the JVM keeps for itself. */
+bool traits_is_housekeeping(const struct profile *profile, thread_id id);
+
 /* "GC", "Java", "kernel". */
 const char *category_name(enum category category);

@@ -49,6 +49,7 @@ struct view_event {
     enum unit unit;        /* of `weight` */
     bool shows_samples;    /* the amount to show is `samples`; otherwise it is `weight` */
     bool is_comparison;    /* rows have a baseline, and graphs show the difference */
+    bool is_of_holders;    /* of locks, and not of the threads that waited for them */
     struct view_row *rows; /* one for each stack and thread, in a reproducible order */
     size_t row_count;
     double samples; /* the sums of the rows */
@@ -86,18 +87,20 @@ struct view {
     struct profile *profile;
     /*
      * The first is the one to show, and is there even with no rows. The others are the input's
-     * remaining events; there are none after -e.
+     * remaining events; after -e there is at most that of its holders.
      */
     struct view_event *events;
     size_t event_count;
     string_id *frame_names; /* by frame id; see view_frame_name() */
     bool is_reversed;       /* the stacks already run from the leaf to the root */
     bool is_sliced;
+    bool is_event_named;        /* by the user, who then wants to hear of no other */
     const uint8_t *frame_roles; /* enum frame_role, by frame id */
     int64_t start_ns;           /* of the selected time; equal when it is not known */
     int64_t end_ns;
-    struct view_pauses pauses;   /* of the garbage collector */
-    const struct census *census; /* what the input holds, selected or not */
+    struct view_pauses pauses;        /* of the garbage collector, on a timeline */
+    const struct wait_summary *waits; /* NULL in a comparison */
+    const struct census *census;      /* what the input holds, selected or not */
     struct view_style style;
     const struct comparison *comparison; /* prof-diff's findings, or NULL */
     const struct heat *heat;             /* prof-heat's, or NULL */

@@ -134,19 +134,60 @@ static bool is_worth_showing(const struct census *census, event_type_id leader)
 {
     const struct event_type *type = profile_event_type(census->profile, leader);
     bool is_second_choice = type->family != FAMILY_OTHER && type->flags & EVENT_TYPE_SECOND_CHOICE;
-    return census_is_a_profile(census, leader) && !is_second_choice;
+    return (census_is_a_profile(census, leader) || census_is_a_pause(census, leader)) &&
+           !is_second_choice;
 }
 
-static void add_pauses(const struct aggregate *aggregate, struct view *view)
+static void mark_as_holders(struct profile *profile, struct view_event *event)
+{
+    AUTO_FREE char *name = memory_format("%s holders", profile_text(profile, event->name).data);
+    event->name = profile_intern_string(profile, name);
+    event->is_of_holders = true;
+}
+
+static bool knows_a_holder(const struct aggregate *aggregate, event_type_id leader)
 {
     for (size_t id = 1; id < aggregate->keys.count; id++) {
-        event_type_id type = aggregate_key(aggregate, id)->type;
-        if (profile_event_type(view->profile, type)->family != FAMILY_GC_PAUSE)
-            continue;
-        view->pauses.count += aggregate->sums[id].samples;
-        view->pauses.total_ns += aggregate->sums[id].weight;
+        const struct aggregate_key *key = aggregate_key(aggregate, id);
+        if (census_leader(aggregate->census, key->type) == leader &&
+            names_is_known_thread(aggregate->census->profile, key->thread))
+            return true;
     }
-    view->pauses.longest_ns = (double)aggregate->longest_pause_ns;
+    return false;
+}
+
+/* Where a holder is known, each kind of lock is shown a second time. */
+static void add_holders(struct builder builder, const event_type_id *leaders, struct view *view)
+{
+    builder.aggregate = builder.aggregate->of_holders;
+    for (; *leaders && builder.aggregate; leaders++) {
+        if (!knows_a_holder(builder.aggregate, *leaders))
+            continue;
+        add_event(&builder, (struct event_choice){*leaders, 0}, view);
+        mark_as_holders(view->profile, &view->events[view->event_count - 1]);
+    }
+}
+
+/* As -e would choose it: the parks that are no contention share their name with those that are. */
+static struct event_choice choice_of(const struct census *census, event_type_id leader)
+{
+    const struct event_type *type = profile_event_type(census->profile, leader);
+    return (struct event_choice){leader, type->family == FAMILY_OTHER ? type->name : 0};
+}
+
+static void add_other_events(struct builder *builder, struct view *view)
+{
+    event_type_id first = view->events[0].type;
+    if (view->is_event_named) {
+        add_holders(*builder, (event_type_id[]){first, 0}, view);
+        return;
+    }
+    AUTO_FREE event_type_id *leaders = census_list(builder->census);
+    for (const event_type_id *leader = leaders; *leader; leader++) {
+        if (*leader != first && is_worth_showing(builder->census, *leader))
+            add_event(builder, choice_of(builder->census, *leader), view);
+    }
+    add_holders(*builder, leaders, view);
 }
 
 static void name_frames(struct shaper *shaper, struct view *view)
@@ -167,22 +208,20 @@ void view_build(const struct selection *selection, const struct aggregate *aggre
     struct event_choice choice = selection_choice(selection);
     *view = (struct view){
         .profile = census->profile,
-        .events = memory_allocate(census->capacity + 1, sizeof(*view->events)),
+        .events = memory_allocate(2 * census->capacity + 1, sizeof(*view->events)),
         .is_reversed = shaper->options->reverse || shaper->callers,
         .is_sliced = shaper->options->slice_ns != 0,
+        .is_event_named = selection_names_an_event(selection),
         .census = census,
     };
     selection_span(selection, &view->start_ns, &view->end_ns);
     traits_find(view->profile, &builder.traits);
 
     add_event(&builder, choice, view);
-    AUTO_FREE event_type_id *leaders = census_list(census);
-    for (const event_type_id *leader = leaders; *leader; leader++) {
-        if (with_every_event && !selection_names_an_event(selection) && *leader != choice.leader &&
-            is_worth_showing(census, *leader))
-            add_event(&builder, (struct event_choice){*leader, 0}, view);
-    }
-    add_pauses(aggregate, view);
+    if (selection_shows_holders(selection) && choice.leader)
+        mark_as_holders(view->profile, view->events);
+    else if (with_every_event)
+        add_other_events(&builder, view);
     name_frames(shaper, view);
     traits_release(&builder.traits);
 }

@@ -37,7 +37,7 @@ static const struct {
     {"task-clock", FAMILY_CPU, UNIT_NANOSECONDS},
     {"cycles", FAMILY_CPU, UNIT_COUNT},
     {"cpu-cycles", FAMILY_CPU, UNIT_COUNT},
-    {"offcpu-time", FAMILY_OTHER, UNIT_NANOSECONDS},
+    {"offcpu-time", FAMILY_OFFCPU, UNIT_NANOSECONDS},
 };
 
 char *perf_event_name(const struct perf_event_attr *event)

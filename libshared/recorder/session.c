@@ -13,6 +13,7 @@
 void session_choose_output(struct report_options *options)
 {
     bool is_jfr = !options->format || strcmp(options->format, "jfr") == 0;
+    options->is_recording = true;
     if (options->outputs.count == 0)
         string_list_add(&options->outputs, is_jfr && isatty(STDOUT_FILENO) ? DEFAULT_OUTPUT : "-");
 }

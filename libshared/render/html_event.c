@@ -4,6 +4,7 @@
 
 #include "analyze/compare/advice.h"
 #include "analyze/trust.h"
+#include "analyze/waits/summary.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "render/diff/page.h"
@@ -30,6 +31,19 @@ static void pack_heading(const struct view *view, const struct view_event *event
                             (view->comparison ? PAGE_EVENT_HAS_NOISE : 0));
 }
 
+/* A line for each. */
+static void append_deadlocks(struct buffer *out, const struct wait_summary *summary)
+{
+    const struct endless_wait *waits = summary->endless.waits;
+    for (size_t i = 0; i < summary->endless.count && waits[i].deadlock; i++) {
+        if (i == 0 || waits[i].deadlock != waits[i - 1].deadlock)
+            buffer_append_string(out, "Deadlock: ");
+        endless_wait_describe(&waits[i], summary->profile, summary->names, out);
+        bool goes_on = i + 1 < summary->endless.count && waits[i + 1].deadlock == waits[i].deadlock;
+        buffer_append_string(out, goes_on ? "; " : ".\n");
+    }
+}
+
 static void pack_quality(const struct view *view, const struct view_event *event,
                          struct packer *packer)
 {
@@ -45,6 +59,8 @@ static void pack_quality(const struct view *view, const struct view_event *event
     struct view of_event = *view;
     of_event.events = &only;
     AUTO_BUFFER doubts = {0};
+    if (view->waits)
+        append_deadlocks(&doubts, view->waits);
     if (view->comparison)
         advice_describe(view->comparison, &doubts);
     else

@@ -8,6 +8,7 @@
 #include "analyze/trust.h"
 #include "base/escape.h"
 #include "base/memory.h"
+#include "render/json_waits.h"
 #include "render/terminal.h"
 
 struct json_writer {
@@ -73,10 +74,6 @@ static void append_totals(struct json_writer *writer)
     json_append_number(out, ",\n  \"samples\": ", writer->event->samples);
     if (view->end_ns > view->start_ns)
         json_append_number(out, ",\n  \"duration_ns\": ", (double)view->end_ns - view->start_ns);
-    json_append_number(out, ",\n  \"gc_pauses\": {\"count\": ", view->pauses.count);
-    json_append_number(out, ", \"total_ns\": ", view->pauses.total_ns);
-    json_append_number(out, ", \"longest_ns\": ", view->pauses.longest_ns);
-    buffer_append_string(out, "}");
 }
 
 static void append_quality(struct json_writer *writer)
@@ -164,6 +161,7 @@ struct error *json_write(const struct view *view, struct output *output)
     call_tree_build(view, 1, &writer.tree);
 
     append_totals(&writer);
+    json_append_waits(&writer.text, view);
     append_quality(&writer);
     append_events(&writer);
     write_functions(&writer);

@@ -1,5 +1,6 @@
 #include "render/terminal.h"
 
+#include "analyze/names.h"
 #include "base/escape.h"
 #include "base/map.h"
 
@@ -23,11 +24,11 @@ const char *terminal_amount_heading(const struct view_event *event)
     return event->shows_samples ? "Samples" : HEADINGS[event->unit];
 }
 
-static size_t count_threads(const struct view_event *event)
+static size_t count_threads(const struct view *view, const struct view_event *event)
 {
     AUTO_MAP threads = {0};
     for (size_t i = 0; i < event->row_count; i++) {
-        if (event->rows[i].thread)
+        if (names_is_known_thread(view->profile, event->rows[i].thread))
             map_insert(&threads, event->rows[i].thread);
     }
     return threads.count;
@@ -45,7 +46,7 @@ void terminal_append_summary(struct buffer *out, const struct view *view,
         buffer_append_format(out, "%s in ", terminal_amount(event, event->weight).text);
     buffer_append_format(out, "%s sample%s", units_format_count(event->samples).text,
                          event->samples == 1 ? "" : "s");
-    size_t threads = count_threads(event);
+    size_t threads = count_threads(view, event);
     if (threads > 0)
         buffer_append_format(out, " from %zu thread%s", threads, threads == 1 ? "" : "s");
     if (event == view->events && view->end_ns > view->start_ns)

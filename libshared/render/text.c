@@ -5,13 +5,16 @@
 #include "analyze/census.h"
 #include "analyze/functions.h"
 #include "analyze/trust.h"
+#include "analyze/waits/summary.h"
 #include "base/escape.h"
 #include "base/memory.h"
 #include "render/terminal.h"
+#include "render/text_waits.h"
 
 /* With these, a recording of CPU, allocation and locks fits 40 lines. */
 #define ROWS_ALONE 15
 #define ROWS_BESIDE_OTHERS 10
+#define ROWS_IN_A_CROWD 7
 #define ROWS_OF_BRANCHES 5
 #define LEAST_BRANCH_PERCENT 5
 #define ROWS_IN_GROUP 5
@@ -92,6 +95,11 @@ static void write_column_names(struct table_writer *writer, const char *subject)
                          terminal_amount_heading(&writer->view->events[0]), subject);
 }
 
+static bool is_a_pause(const struct view_event *event)
+{
+    return event->family == FAMILY_GC_PAUSE || event->family == FAMILY_SAFEPOINT;
+}
+
 static void write_whole(struct table_writer *writer, size_t usual_rows)
 {
     const struct view_style *style = &writer->view->style;
@@ -106,7 +114,7 @@ static void write_whole(struct table_writer *writer, size_t usual_rows)
 
     function_table_fill(&writer->functions, &writer->tree, 0, ROLE_CLASS);
     if (writer->functions.count > 0) {
-        write_column_names(writer, "Class");
+        write_column_names(writer, is_a_pause(writer->view->events) ? "Name" : "Class");
         write_rows(writer, 0, ROLE_CLASS, view_row_limit(writer->view, ROWS_OF_CLASSES));
     }
 }
@@ -175,12 +183,46 @@ static bool write_groups(struct table_writer *writer)
     return count > 0;
 }
 
-/* Memory and waits get a few rows each. Other events are only named. */
-static bool gets_rows(const struct view_event *event)
+static bool is_for_locks(const struct view_event *event)
 {
+    return event->family == FAMILY_LOCK || event->family == FAMILY_NATIVELOCK;
+}
+
+static bool is_for_states(const struct view_event *event)
+{
+    return event->family == FAMILY_WALL || event->family == FAMILY_OFFCPU ||
+           event->family == FAMILY_SCHED;
+}
+
+static bool has_family(const struct view *view, enum event_family family)
+{
+    for (size_t i = 0; i < view->event_count; i++) {
+        if (view->events[i].family == family)
+            return true;
+    }
+    return false;
+}
+
+/* Memory and waits get a few rows each, unless a table says the same. Others are only named. */
+static bool gets_rows(const struct view *view, const struct view_event *event)
+{
+    if (event->is_of_holders || is_a_pause(event) || event->family == FAMILY_SCHED ||
+        (event->family == FAMILY_OFFCPU && has_family(view, FAMILY_WALL)) ||
+        (is_for_locks(event) && view->waits->lock_count > 0))
+        return false;
     bool has_stacks = event->quality.without_stack < view_event_amount(event);
     return has_stacks && event->family != FAMILY_OTHER && event->family != FAMILY_CPU &&
            (event->unit != UNIT_COUNT || event->family == FAMILY_WALL);
+}
+
+static void append_waits(struct buffer *out, const struct view *view)
+{
+    const struct view_event *event = &view->events[0];
+    if (!view->is_event_named || is_for_locks(event) || is_for_states(event)) {
+        text_append_locks(out, view);
+        text_append_blocked_threads(out, view);
+    }
+    text_append_endless_waits(out, view);
 }
 
 static void write_other_event(const struct view *view, struct view_event *event,
@@ -209,16 +251,7 @@ static void append_collector(struct buffer *out, const struct view *view)
         (event->family == FAMILY_CPU || event->family == FAMILY_OTHER))
         buffer_append_format(out, "GC: %.1f%% of the profile.\n",
                              view_percent(event, in_collector));
-    const struct view_pauses *pauses = &view->pauses;
-    if (pauses->count == 0)
-        return;
-    buffer_append_format(out, "GC pauses: %s, taking %s", units_format_count(pauses->count).text,
-                         units_format_duration(pauses->total_ns).text);
-    if (view->end_ns > view->start_ns)
-        buffer_append_format(out, " (%.1f%% of the time)",
-                             100 * pauses->total_ns / ((double)view->end_ns - view->start_ns));
-    buffer_append_format(out, "; the longest took %s.\n",
-                         units_format_duration(pauses->longest_ns).text);
+    text_append_pauses(out, view);
 }
 
 static void write_notes(const struct view *view, const event_type_id *shown, struct output *output)
@@ -237,6 +270,13 @@ static void write_notes(const struct view *view, const event_type_id *shown, str
     output_drain(output, &notes);
 }
 
+static size_t count_usual_rows(bool has_other_events, bool has_waits)
+{
+    if (has_other_events && has_waits)
+        return ROWS_IN_A_CROWD;
+    return has_other_events || has_waits ? ROWS_BESIDE_OTHERS : ROWS_ALONE;
+}
+
 struct error *text_write(const struct view *view, struct output *output)
 {
     if (view->style.annotate)
@@ -244,26 +284,29 @@ struct error *text_write(const struct view *view, struct output *output)
     if (view->is_reversed)
         return tree_write(view, output);
 
+    AUTO_BUFFER waits = {0};
+    append_waits(&waits, view);
     bool has_others = false;
     for (size_t i = 1; i < view->event_count; i++)
-        has_others |= gets_rows(&view->events[i]);
+        has_others |= gets_rows(view, &view->events[i]);
 
     struct table_writer writer;
     begin_event(&writer, view, output);
     terminal_append_heading(&writer.text, view);
     bool is_grouped = write_groups(&writer);
     if (!is_grouped && writer.tree.count > 1)
-        write_whole(&writer, has_others ? ROWS_BESIDE_OTHERS : ROWS_ALONE);
+        write_whole(&writer, count_usual_rows(has_others, waits.length > 0));
     end_event(&writer);
 
     AUTO_FREE event_type_id *shown = memory_allocate(view->event_count + 1, sizeof(*shown));
     shown[0] = view->events[0].type;
     for (size_t count = 1, i = 1; i < view->event_count && !is_grouped; i++) {
-        if (!gets_rows(&view->events[i]))
+        if (!gets_rows(view, &view->events[i]))
             continue;
         write_other_event(view, &view->events[i], output);
         shown[count++] = view->events[i].type;
     }
+    output_drain(output, &waits);
     write_notes(view, shown, output);
     return NULL;
 }

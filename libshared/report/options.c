@@ -23,6 +23,11 @@ const struct option_spec REPORT_OUTPUT_OPTIONS[] = {
 
 const struct option_spec REPORT_VIEW_OPTIONS[] = {
     {"threads", 0, OPTION_FLAG, AT(threads), .summary = "split by thread", .is_common = true},
+    {"holders", 0, OPTION_FLAG, AT(selection.holders),
+     .summary = "show waits for locks under the stacks that held them",
+     .details =
+         "The total stays the same. The event is lock, or else nativelock. --thread and --state "
+         "choose the waits; -I, -X and --threads apply to the holders."},
     {"classify", 0, OPTION_FLAG, AT(shape.classify),
      .summary = "split into GC, JIT, VM, Java, native and kernel"},
     {"include", 'I', OPTION_LIST, AT(selection.includes), "REGEX",
@@ -67,12 +72,16 @@ const struct option_spec REPORT_NAMING_OPTIONS[] = {
 const struct option_spec REPORT_SELECTION_OPTIONS[] = {
     {"event", 'e', OPTION_LIST, AT(selection.events), "EVENT",
      "show this event: cpu, alloc, lock or any other",
-     .details = "Also wall, live, nativemem, nativelock, trace, a perf event, a pprof sample type "
-                "or a JFR event type. The default is the CPU event, or else the one with most "
-                "samples.",
+     .details = "Also wall, offcpu, sched, nativelock, gc, safepoint, live, nativemem, trace, a "
+                "perf event, a pprof sample type or a JFR event type. The default is the CPU "
+                "event, or else the one with most samples.",
      .is_common = true},
     {"cpu", 0, OPTION_LIST, AT(selection.events), .summary = "same as -e cpu", .implied = "cpu"},
     {"wall", 0, OPTION_LIST, AT(selection.events), .summary = "same as -e wall", .implied = "wall"},
+    {"offcpu", 0, OPTION_LIST, AT(selection.events), .summary = "same as -e offcpu",
+     .implied = "offcpu"},
+    {"sched", 0, OPTION_LIST, AT(selection.events), .summary = "same as -e sched",
+     .implied = "sched"},
     {"alloc", 0, OPTION_LIST, AT(selection.events), .summary = "same as -e alloc",
      .implied = "alloc"},
     {"live", 0, OPTION_LIST, AT(selection.events), .summary = "same as -e live", .implied = "live"},
@@ -83,6 +92,9 @@ const struct option_spec REPORT_SELECTION_OPTIONS[] = {
      .implied = "nativelock"},
     {"trace", 0, OPTION_LIST, AT(selection.events), .summary = "same as -e trace",
      .implied = "trace"},
+    {"gc", 0, OPTION_LIST, AT(selection.events), .summary = "same as -e gc", .implied = "gc"},
+    {"safepoint", 0, OPTION_LIST, AT(selection.events), .summary = "same as -e safepoint",
+     .implied = "safepoint"},
     {"from", 0, OPTION_TEXT, AT(selection.from), "TIME", "start here: 5s, -10s or 14:03:20",
      .details = "A time counts from the start of the input, or with a minus sign from its end. "
                 "A bare number is milliseconds, since 1970 if it is that large. A time of day or "
@@ -96,9 +108,10 @@ const struct option_spec REPORT_SELECTION_OPTIONS[] = {
     {"comms", 0, OPTION_LIST, AT(selection.commands), "LIST",
      .summary = "keep the processes with these command names"},
     {"state", 0, OPTION_LIST, AT(selection.states), "LIST", "keep the samples in these states",
-     .details = "The states are runnable, sleeping and default (not recorded). Where the input "
-                "tells them apart, blocked, waiting and parked are kinds of sleeping. A prefix "
-                "is enough."},
+     .details =
+         "The states are running, ready (waiting for a CPU), runnable (either), blocked (on a "
+         "lock), parked, waiting, io, paused (by the JVM), sleeping, and default (not recorded). "
+         "Except for sched and offcpu, sleeping means all that cannot run. A prefix is enough."},
     {"latency", 0, OPTION_TIME, AT(selection.latency_ns), "TIME",
      "keep what happened inside traced calls at least this long",
      .bare_unit_ns = NS_PER_MILLISECOND},

@@ -11,7 +11,8 @@ struct report_options {
     const char *format;
     const char *title;
     bool threads;
-    bool is_live; /* report_refresh() will be called */
+    bool is_live;      /* report_refresh() will be called */
+    bool is_recording; /* the streams are the only copy, so --holders leaves them as they are */
     struct selection_options selection;
     struct naming_options naming;
     struct shape_options shape;

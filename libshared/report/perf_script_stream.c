@@ -75,7 +75,8 @@ static void append_sample(struct script_writer *writer, const struct event *even
 
     if (event->class_name)
         append_frame(writer, names_class_frame(profile, event->class_name));
-    for (stack_id stack = event->stack; stack; stack = profile_stack(profile, stack)->caller)
+    for (stack_id stack = names_shown_stack(profile, event); stack;
+         stack = profile_stack(profile, stack)->caller)
         append_frame(writer, profile_stack(profile, stack)->frame);
     buffer_append_byte(out, '\n');
     output_drain(writer->request.output, out);

@@ -78,6 +78,9 @@ struct error *relevance_check(const struct report_options *options,
         return error_create("%s keeps events as they are, so it cannot be split, cut, reversed or "
                             "weighed; do that when you report on it",
                             destinations->items[0].writer->name);
+    if (!has_views && options->is_recording && options->selection.holders)
+        return error_create("a recording keeps both the waits and their holders; give --holders to "
+                            "prof-report, or write a graph with -o");
     if (!has_names && styles_names(options))
         message_warning("%s keeps whole names; choose their style when you report on it",
                         destinations->items[0].writer->name);

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "analyze/holders.h"
 #include "analyze/view_builder.h"
+#include "analyze/waits/summary.h"
 #include "base/memory.h"
 #include "base/message.h"
 #include "report/relevance.h"
@@ -12,25 +14,29 @@
 
 struct report {
     struct event_sink selected; /* hands each selected event to the streams and the sums */
+    struct event_sink witness;  /* gets them before --holders moves them */
     const struct report_options *options;
     struct shape_options shape;
     struct view_style style;
     struct names *names;
     struct selection *selection;
     struct aggregate aggregate;
+    struct aggregate of_holders;
+    struct wait_tally waits;
+    struct wait_summary summary; /* of the latest view */
     struct shaper shaper;
     struct destinations destinations;
     bool has_views;
     bool has_streams;
     bool shows_every_event;
+    bool tells_of_waits;
+    bool shows_holders_too;
     bool has_refreshed;
 };
 
-static struct error *accept_selected(struct event_sink *sink, const struct event *event)
+static struct error *write_to_streams(struct report *report, const struct event *event)
 {
-    struct report *report = (struct report *)sink;
-    struct event_sink *sums = &report->aggregate.sink;
-    struct error *error = report->has_views ? sums->accept(sums, event) : NULL;
+    struct error *error = NULL;
     for (size_t i = 0; i < report->destinations.count && report->has_streams; i++) {
         const struct destination *destination = &report->destinations.items[i];
         if (destination->stream) {
@@ -39,6 +45,29 @@ static struct error *accept_selected(struct event_sink *sink, const struct event
         }
     }
     return error;
+}
+
+static struct error *accept_selected(struct event_sink *sink, const struct event *event)
+{
+    struct report *report = (struct report *)sink;
+    struct event_sink *sums = &report->aggregate.sink;
+    struct error *error = report->has_views ? sums->accept(sums, event) : NULL;
+    return report->options->is_recording ? error
+                                         : error_first(error, write_to_streams(report, event));
+}
+
+static struct error *accept_witnessed(struct event_sink *sink, const struct event *event)
+{
+    struct report *report = (struct report *)((char *)sink - offsetof(struct report, witness));
+    struct profile *profile = report->waits.profile;
+    if (report->tells_of_waits)
+        wait_tally_add(&report->waits, event);
+    uint32_t family = profile_event_type(profile, event->type)->family;
+    struct error *error = NULL;
+    if (report->aggregate.of_holders && (family == FAMILY_LOCK || family == FAMILY_NATIVELOCK))
+        error = holders_split(profile, event, &report->of_holders.sink);
+    return report->options->is_recording ? error_first(error, write_to_streams(report, event))
+                                         : error;
 }
 
 static struct error *open_destinations(struct report *report, struct profile *profile,
@@ -56,6 +85,8 @@ static struct error *open_destinations(struct report *report, struct profile *pr
         report->has_streams |= writer->stream != NULL;
         report->has_views |= writer->stream == NULL;
         report->shows_every_event |= writer->shows_every_event;
+        report->tells_of_waits |= writer->tells_of_waits;
+        report->shows_holders_too |= writer->shows_holders_too;
     }
     return error;
 }
@@ -68,14 +99,19 @@ static struct error *connect_stages(struct report *report, struct profile *profi
         .options = &options->selection,
         .names = report->names,
         .next = &report->selected,
+        .witness = &report->witness,
         .shows_threads = options->threads,
         .needs_times = report->shape.slice_ns != 0,
-        .passes_choice = report->has_streams,
+        .passes_choice = report->has_streams && !options->is_recording,
     };
     struct error *error = selection_create(&request, &report->selection);
     if (error)
         return error;
-    aggregate_init(&report->aggregate, selection_census(report->selection), report->shape.slice_ns);
+    const struct census *census = selection_census(report->selection);
+    aggregate_init(&report->aggregate, census, report->shape.slice_ns);
+    aggregate_init(&report->of_holders, census, report->shape.slice_ns);
+    if (report->shows_holders_too && !options->selection.holders)
+        report->aggregate.of_holders = &report->of_holders;
     if (options->is_live && selection_waits_for_the_end(report->selection))
         return error_create("--follow cannot be combined with --from, --to, --slice, --latency or "
                             "--leak, which need the whole input");
@@ -87,6 +123,8 @@ struct error *report_create(struct profile *profile, const struct report_options
 {
     struct report *report = memory_allocate(1, sizeof(*report));
     report->selected.accept = accept_selected;
+    report->witness.accept = accept_witnessed;
+    wait_tally_init(&report->waits, profile);
     report->options = options;
     report->shape = options->shape;
     report->shape.threads = options->threads;
@@ -136,6 +174,9 @@ static void build_view(struct report *report, struct view *view)
     view_build(report->selection, &report->aggregate, &report->shaper, report->shows_every_event,
                view);
     view->style = report->style;
+    wait_summary_release(&report->summary);
+    report->summary = wait_summary_build(&report->waits, report->names);
+    view->waits = &report->summary;
 }
 
 static void separate_from_last_refresh(struct report *report)
@@ -215,6 +256,9 @@ void report_destroy(struct report *report)
     destinations_release(&report->destinations);
     shaper_release(&report->shaper);
     aggregate_release(&report->aggregate);
+    aggregate_release(&report->of_holders);
+    wait_summary_release(&report->summary);
+    wait_tally_release(&report->waits);
     selection_destroy(report->selection);
     names_destroy(report->names);
     free(report);

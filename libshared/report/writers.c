@@ -14,16 +14,17 @@
 #include "report/perf_script_stream.h"
 
 const struct writer REPORT_WRITERS[] = {
-    {"text", "txt", .write = text_write, .shows_every_event = true},
+    {"text", "txt", .write = text_write, .shows_every_event = true, .tells_of_waits = true},
     {"collapsed", "collapsed folded", .write = collapsed_write},
-    {"html", "html htm", .write = html_write, .shows_every_event = true},
+    {"html", "html htm", .write = html_write, .shows_every_event = true, .tells_of_waits = true,
+     .shows_holders_too = true},
     {"svg", "svg", .write = svg_write},
     {"tree", "tree", .write = tree_write},
     {"traces", "traces", .write = traces_write},
     {"jfr", "jfr", .stream = &JFR_STREAM, .is_binary = true},
     {"pprof", "pprof pb.gz pprof.gz pb", .write = pprof_write, .is_binary = true},
     {"otlp", "otlp", .write = otlp_write, .is_binary = true},
-    {"json", "json", .write = json_write},
+    {"json", "json", .write = json_write, .tells_of_waits = true},
     {"perf-script", "perf-script perf", .stream = &PERF_SCRIPT_STREAM},
     {"dot", "dot gv", .write = dot_write},
     {0},

@@ -29,6 +29,8 @@ struct writer {
     const struct stream_writer *stream; /* instead of `write` */
     bool is_binary;
     bool shows_every_event; /* and not only the view's first */
+    bool shows_holders_too; /* without being asked */
+    bool tells_of_waits;    /* it needs the view's `waits` */
 };
 
 /* A table of writers ends with one that has no name. */

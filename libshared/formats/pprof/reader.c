@@ -55,6 +55,8 @@ static enum event_family family_named(struct text name)
         {"contentions", FAMILY_LOCK},
         {"nativemem", FAMILY_NATIVEMEM},
         {"nativelock", FAMILY_NATIVELOCK},
+        {"offcpu", FAMILY_OFFCPU},
+        {"sched", FAMILY_SCHED},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(FAMILIES); i++)
         if (text_equals(name, FAMILIES[i].name))

@@ -132,6 +132,13 @@ function titleFor({ name, comparison }) {
         ["alloc", "Allocation profile"],
         ["live", "Live objects"],
         ["lock", "Lock profile"],
+        ["lock holders", "Holders of locks"],
+        ["nativelock", "Native lock profile"],
+        ["nativelock holders", "Holders of native locks"],
+        ["offcpu", "Off-CPU profile"],
+        ["sched", "Thread states"],
+        ["gc", "GC pauses"],
+        ["safepoint", "Safepoints"],
         ["samples", "Flame graph"],
         ["", "Flame graph"],
     ]);
