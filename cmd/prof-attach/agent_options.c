@@ -12,8 +12,9 @@
 enum value_kind {
     VALUE_NONE,
     VALUE_PLAIN,
-    VALUE_FILE,    /* may hold %p, %t and %{VARIABLE} */
-    VALUE_PATTERN, /* a whole name, in which * stands for anything */
+    VALUE_INTERVAL, /* of the event that has the option's name; it may be left out */
+    VALUE_FILE,     /* may hold %p, %t and %{VARIABLE} */
+    VALUE_PATTERN,  /* a whole name, in which * stands for anything */
 };
 
 static const struct {
@@ -23,9 +24,9 @@ static const struct {
 } TRANSLATIONS[] = {
     {"event", "--event", VALUE_PLAIN},
     {"interval", "--interval", VALUE_PLAIN},
-    {"wall", "--wall", VALUE_PLAIN},
-    {"lock", "--lock", VALUE_PLAIN},
-    {"nativelock", "--nativelock", VALUE_PLAIN},
+    {"wall", "--wall", VALUE_INTERVAL},
+    {"lock", "--lock", VALUE_INTERVAL},
+    {"nativelock", "--nativelock", VALUE_INTERVAL},
     {"timeout", "--duration", VALUE_PLAIN},
     {"jstackdepth", "--max-stack", VALUE_PLAIN},
     {"cstack", "--cstack", VALUE_PLAIN},
@@ -103,6 +104,10 @@ static struct error *translate(struct text name, struct text value, pid_t pid,
         enum value_kind kind = TRANSLATIONS[i].value;
         if (!text_equals(name, TRANSLATIONS[i].name))
             continue;
+        if (kind == VALUE_INTERVAL && value.length == 0) {
+            buffer_append_format(argument, "--event=%s", TRANSLATIONS[i].name);
+            return NULL;
+        }
         if ((kind == VALUE_NONE) != (value.length == 0))
             return error_create("the agent's option %s takes %s value", TRANSLATIONS[i].name,
                                 kind == VALUE_NONE ? "no" : "a");

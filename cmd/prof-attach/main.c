@@ -125,6 +125,11 @@ static bool has_changed(const void *given, const void *defaults, size_t size)
 static struct error *check_options(const struct action *action)
 {
     static struct session_options defaults = {.record = RECORD_DEFAULTS};
+    /* Once the events have been recorded, -e chooses among them. */
+    if (action->takes == TAKES_REPORT_OPTIONS) {
+        options.report.selection.events = options.record.events;
+        options.record.events = (struct string_list){0};
+    }
     if (action->takes != TAKES_ALL_OPTIONS &&
         has_changed(&options.record, &defaults.record, sizeof(defaults.record)))
         return error_create(

@@ -111,8 +111,7 @@ static void take_in_new_processes(struct running *running, bool may_load_agent)
                 continue;
             report_skip(error_wrap(error, "no Java frames"), message_warning);
         }
-        target->is_jvm = false;
-        report_skip(attach_process(running->recording, target, 0), message_detail);
+        report_skip(attach_from_outside(running->recording, target, 0), message_detail);
     }
 }
 
@@ -124,9 +123,11 @@ static void look_for_more(struct running *running)
 
 struct error *running_attach(struct running *running)
 {
-    bool has_perf = attach_can_sample_from_outside(running->recording);
-    if (running->covers_all && !has_perf)
+    if (running->covers_all && !attach_can_sample_from_outside(running->recording))
         return error_create("-a needs the cpu event, and perf events; name the processes with -p");
+    if (running->covers_all && running->recording->images.settings.subjects & WIRE_WAITS)
+        message_warning(
+            "with -a, only JVMs have their waits recorded; name other processes with -p");
     if (running->covers_all) {
         recording_outside(running->recording);
         take_in_new_processes(running, true);
@@ -135,7 +136,8 @@ struct error *running_attach(struct running *running)
     struct error *error = NULL;
     for (size_t i = 0; i < running->count && !error; i++) {
         const struct chosen *chosen = &running->chosen[i];
-        if (!is_covered(running, i, chosen, chosen->target.is_jvm || !has_perf))
+        if (!is_covered(running, i, chosen,
+                        attach_needs_agent(running->recording, &chosen->target)))
             error = attach_process(running->recording, &chosen->target, chosen->tid);
     }
     return error;

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -44,6 +45,10 @@ static long dispatch(long number, const long *given)
         return exchange_action((int)given[0], (const void *)given[1], (void *)given[2]);
     if (number == SYS_execve)
         return execve((const char *)given[0], (char **)given[1], (char **)given[2]);
+    if (number == SYS_unshare)
+        return unshare((int)given[0]);
+    if (number == SYS_setns)
+        return setns((int)given[0], (int)given[1]);
 
     /* With flags, strict mode is another probe that fails. */
     if (number == SYS_seccomp)

@@ -3,6 +3,7 @@
 #include <linux/audit.h>
 #include <linux/seccomp.h>
 
+#include "agent/agent.h"
 #include "sys/peek.h"
 #include "sys/system_call.h"
 
@@ -13,6 +14,12 @@ static const uint32_t OUR_CALLS[] = {
     SYS_readlink,      SYS_recvmsg,       SYS_rt_sigaction,    SYS_rt_sigprocmask, SYS_rt_sigreturn,
     SYS_sendto,        SYS_setsockopt,    SYS_sigaltstack,     SYS_socket,         SYS_timer_create,
     SYS_timer_delete,  SYS_timer_settime,
+};
+
+/* A filter passes to the watchers of later processes, and may be given to all threads at once. */
+static const uint32_t WATCHER_CALLS[] = {
+    SYS_clone,    SYS_clone3, SYS_close_range, SYS_exit,      SYS_futex, SYS_getdents64,
+    SYS_mprotect, SYS_openat, SYS_read,        SYS_nanosleep, SYS_stat,  SYS_tgkill,
 };
 
 /* What the accumulator holds on the paths that reach an instruction. */
@@ -100,14 +107,21 @@ static bool may_kill_for(uintptr_t instructions, size_t count, uint32_t call)
     return false;
 }
 
+static bool may_kill_for_any(const struct sock_fprog *filter, const uint32_t *calls, size_t size)
+{
+    for (size_t i = 0; i < size / sizeof(*calls); i++) {
+        if (may_kill_for((uintptr_t)filter->filter, filter->len, calls[i]))
+            return true;
+    }
+    return false;
+}
+
 bool sandbox_is_lethal(const struct sock_fprog *filter)
 {
     /* Programs probe for seccomp with a null filter, which the kernel refuses. */
     if (!filter || filter->len > BPF_MAXINSNS || !filter->filter)
         return false;
-    for (size_t i = 0; i < sizeof(OUR_CALLS) / sizeof(OUR_CALLS[0]); i++) {
-        if (may_kill_for((uintptr_t)filter->filter, filter->len, OUR_CALLS[i]))
-            return true;
-    }
-    return false;
+    return may_kill_for_any(filter, OUR_CALLS, sizeof(OUR_CALLS)) ||
+           (agent_records(WIRE_WAITS) &&
+            may_kill_for_any(filter, WATCHER_CALLS, sizeof(WATCHER_CALLS)));
 }

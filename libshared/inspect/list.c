@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "inspect/actions.h"
+#include "target/borrow.h"
 #include "target/rights.h"
 #include "wire/perf_event.h"
 
@@ -61,11 +62,23 @@ static int try_process_timer(void)
     return try_timer(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+/* All that the watcher needs is to read where its neighbours sleep. */
+static int try_watching(void)
+{
+    return access("/proc/self/task", R_OK) == 0 ? 0 : errno;
+}
+
 static const struct trial TRIALS[] = {
     {"cpu", "CPU time, by perf events", try_user_event, "6.1", 2, false},
     {"  kernel frames", "the kernel's part of cpu's stacks", try_kernel_event, "6.1", 1, true},
     {"ctimer", "CPU time, by a timer for each thread", try_thread_timer, "3.10", 0, false},
     {"itimer", "CPU time, by one timer for the process", try_process_timer, "6.4", 0, false},
+    {"wall", "every thread, running or not", try_watching, "3.17", 0, false},
+    {"offcpu", "time in which threads are blocked", try_watching, "3.17", 0, false},
+    {"sched", "each thread's states over time", try_watching, "3.17", 0, false},
+    {"  switch records", "exact times for sched", try_user_event, "6.1", 2, false},
+    {"lock", "waits for Java's locks", try_watching, "3.17", 0, false},
+    {"nativelock", "waits for pthread locks", try_watching, "3.17", 0, false},
 };
 
 /* The agent opens events with the target's rights, so the child takes those. */
@@ -130,6 +143,16 @@ static char *explain(const struct trial *trial, int failure)
 /* Returns NULL if it works. */
 static char *find_obstacle(const struct trial *trial, const struct target *target)
 {
+    if (target && trial->try == try_watching) {
+        struct error *refusal = target->is_jvm ? NULL : borrow_check(target);
+        if (refusal) {
+            char *obstacle = memory_format("%s", error_message(refusal));
+            error_destroy(refusal);
+            return obstacle;
+        }
+        if (!target->is_jvm && strcmp(trial->name, "lock") == 0)
+            return memory_format("only for a JVM; try nativelock");
+    }
     struct utsname system;
     uname(&system);
     if (strverscmp(system.release, trial->oldest_kernel) < 0)

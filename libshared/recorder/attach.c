@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/message.h"
 #include "base/units.h"
+#include "collect/subjects.h"
 #include "sys/clock.h"
 #include "target/inject.h"
 #include "target/launch.h"
@@ -99,17 +101,38 @@ static struct error *attach_agent(struct recording *recording, const struct targ
 
 bool attach_can_sample_from_outside(const struct recording *recording)
 {
-    uint32_t clock = recording->images.settings.clock;
-    return recording->images.settings.subjects == WIRE_CPU &&
-           (clock == WIRE_CLOCK_PERF || clock == WIRE_CLOCK_PERF_USER);
+    const struct wire_settings *settings = &recording->images.settings;
+    return settings->subjects & WIRE_CPU &&
+           (settings->clock == WIRE_CLOCK_PERF || settings->clock == WIRE_CLOCK_PERF_USER);
 }
 
-struct error *attach_process(struct recording *recording, const struct target *target, pid_t tid)
+bool attach_needs_agent(const struct recording *recording, const struct target *target)
 {
-    if (target->is_jvm || !attach_can_sample_from_outside(recording))
-        return attach_agent(recording, target);
+    return target->is_jvm || !attach_can_sample_from_outside(recording) ||
+           recording->images.settings.subjects & WIRE_WAITS;
+}
+
+struct error *attach_from_outside(struct recording *recording, const struct target *target,
+                                  pid_t tid)
+{
     if (tid)
         return outside_add_thread(recording_outside(recording), target->pid, tid);
     return outside_add_process(recording_outside(recording), target->pid,
                                !recording->options->no_inherit);
+}
+
+struct error *attach_process(struct recording *recording, const struct target *target, pid_t tid)
+{
+    if (!attach_needs_agent(recording, target))
+        return attach_from_outside(recording, target, tid);
+    struct error *refusal = attach_agent(recording, target);
+    if (!refusal || target->is_jvm || !attach_can_sample_from_outside(recording))
+        return refusal;
+
+    struct error *error = attach_from_outside(recording, target, tid);
+    AUTO_FREE char *missing = subjects_list(recording->images.settings.subjects);
+    if (!error)
+        message_warning("recording cpu without %s: %s", missing, error_message(refusal));
+    error_destroy(refusal);
+    return error;
 }

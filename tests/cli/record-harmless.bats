@@ -8,13 +8,15 @@ teardown() {
     [[ ! -s target.pid ]] || kill -KILL "$(<target.pid)" 2>/dev/null || true
 }
 
-# assert_undisturbed COMMAND...: the same output and status as alone, on every clock at a high rate.
+# assert_undisturbed COMMAND...: the same output and status as alone, on every clock at a high rate,
+# and with every kind of wait.
 assert_undisturbed() {
     local clock expected_status=0 status
     "$@" >expected 2>&1 || expected_status=$?
-    for clock in "${CLOCKS[@]}"; do
+    for clock in "${CLOCKS[@]}" "cpu,$WAITS --wall 500us"; do
         status=0
-        prof-record -q -e "$clock" -F 10000 -o out.jfr -- "$@" >actual 2>&1 || status=$?
+        # shellcheck disable=SC2086 # the last holds several words
+        prof-record -q -e $clock -F 10000 -o out.jfr -- "$@" >actual 2>&1 || status=$?
         diff expected actual
         assert_equal "$clock: $status" "$clock: $expected_status"
     done
@@ -114,7 +116,8 @@ assert_recorder_exits() {
     local jdk
     for jdk in $(jdk_homes); do
         record_java "$jdk" -Xcheck:jni Split 0.3
-        assert_equal "$(<java.out)" ""
+        # JDK 8 finds fault with its own management library.
+        assert_equal "$(<java.out)" "$("$jdk/bin/java" -cp "$WORKLOADS" -Xcheck:jni Split 0.01)"
     done
 }
 

@@ -2,7 +2,8 @@
 
 WORKLOADS=$BUILD/workloads
 CLOCKS=(cpu ctimer itimer)
-export WORKLOADS CLOCKS
+WAITS=wall,offcpu,sched,lock,nativelock
+export WORKLOADS CLOCKS WAITS
 
 # samples FILE [REGEX]: the samples in the collapsed stacks that match.
 samples() {
