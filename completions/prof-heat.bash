@@ -2,7 +2,7 @@ _prof-heat() {
     local words=''
     case $3 in
     --output | -o) return ;;
-    --format | -f) words='text json' ;;
+    --format | -f) words='text html json' ;;
     --top) compopt +o default && return ;;
     --input | -i) return ;;
     --symbols) return ;;

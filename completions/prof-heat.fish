@@ -2,7 +2,7 @@ complete -c prof-heat -l stalls -d 'find the freezes, pauses and bursts, with th
 complete -c prof-heat -l timeline -d 'show each thread\'s state over time'
 complete -c prof-heat -l utc -d 'give times of day in UTC'
 complete -c prof-heat -l output -s o -r -d 'write here; the extension picks the format'
-complete -c prof-heat -l format -s f -x -a 'text json' -d 'write text, html or json'
+complete -c prof-heat -l format -s f -x -a 'text html json' -d 'write text, html or json'
 complete -c prof-heat -l top -x -d 'show N causes, threads or functions; 0 shows all'
 complete -c prof-heat -l input -s i -r -d 'read this file, as if it were an operand'
 complete -c prof-heat -l symbols -r -d 'name native frames from this binary, debug file or folder'

@@ -10,13 +10,13 @@ prof-attach - profile and inspect a process that is already running
 
 # DESCRIPTION
 
-With no action, records where the process's CPU time goes, until *-d* is over, Ctrl-C, or the
+With no action, records where the process's time goes, until *-d* is over, Ctrl-C, or the
 process's end. The output is as for *prof-record*(1). _NAME_ is a main class, a jar or a command; if
 several processes match, they are listed.
 
 A JVM (HotSpot 8 to 25) gets the agent through its attach protocol, with no JDK tools needed. Any
 other process, static ones included, is sampled from outside by perf events. Where those are
-forbidden, or with *-e ctimer* or *itimer*, the agent is loaded by ptrace. The process may be in a
+forbidden, or for any event but *cpu*, the agent is loaded by ptrace. The process may be in a
 container.
 
 When the recording ends, the process has none of our threads, timers or descriptors, and takes no
@@ -33,7 +33,8 @@ more signals. The agent's library stays loaded.
 
 *stop*, *dump*
 	Write the samples so far, to *-o* or standard output. *stop* ends the recording. Its samples
-	stay, in *TMPDIR*, until the next recording or the process's end.
+	stay, in *TMPDIR*, until the next recording or the process's end. Here *-e* chooses which of
+	the recorded events to show.
 
 *status*, *metrics*
 	The state and the counts of the recording: in one line, or in Prometheus's text format.
@@ -72,6 +73,7 @@ LD_PRELOAD=lib/libprofagent.so PROF_COMMAND=start,file=out.html ./app
 ```
 
 *ASPROF_COMMAND* works too, and the options are async-profiler's: *start*, *event=*, *interval=*,
+*wall*, *lock* and *nativelock*, with or without an interval,
 *timeout=*, *jstackdepth=*, *cstack=*, *alluser*, *file=*, *quiet*; the formats *jfr*, *collapsed*,
 *flamegraph*, *tree*, *traces*, *flat* and *otlp*; and *threads*, *simple*, *dot*, *norm*, *sig*,
 *ann*, *lib*, *title=*, *minwidth=*, *reverse*, *inverted*, *include=* and *exclude=*. Any other is

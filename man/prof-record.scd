@@ -2,7 +2,7 @@ prof-record(1)
 
 # NAME
 
-prof-record - run a program and record where its CPU time goes
+prof-record - run a program and record where its time goes
 
 # SYNOPSIS
 
@@ -16,6 +16,9 @@ Runs _COMMAND_ with a small agent loaded into it, and samples its threads and th
 children. The command may be a JVM (HotSpot 8 to 25), any dynamically linked program, or a script
 that starts them. It needs no flags and no rebuild. One stack holds Java, JVM, native and kernel
 frames.
+
+By default it records CPU time. With *-e* it also records where threads wait: *wall*, *offcpu*,
+*sched*, *lock* and *nativelock*, and with them a JVM's pauses. No waiting thread is woken.
 
 The profile is JFR. It goes to *-o*, or else to standard output, or to _prof.jfr_ when that is a
 terminal. While the profile uses standard output, the command's output goes to standard error. Any
@@ -59,6 +62,7 @@ samples.
 ```
 prof-record -o flame.html -- java -jar app.jar
 prof-record -- make test | prof-report
+prof-record -e cpu,wall,lock -o app.jfr -- java -jar app.jar
 prof-record -F 1000 -o app.jfr -- ./app input.txt
 ```
 

@@ -43,7 +43,7 @@ static const struct option_group GROUPS[] = {
 static const struct tool_spec TOOL = {
     .name = "prof-record",
     .usage = "[OPTION...] [--] COMMAND [ARG...]",
-    .summary = "Run a Java or native program and record where its CPU time goes.",
+    .summary = "Run a Java or native program and record where its time goes.",
     .examples = "  prof-record -o flame.html -- java -jar app.jar\n"
                 "  prof-record -- make test | prof-report\n"
                 "  prof-record -F 1000 -p 1234,1240 -o app.jfr -- sleep 10\n",
