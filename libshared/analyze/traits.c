@@ -177,7 +177,7 @@ bool traits_is_housekeeping(const struct profile *profile, thread_id id)
 {
     const struct thread *thread = profile_thread(profile, id);
     struct text name = profile_text(profile, thread->name);
-    bool is_launcher = thread->tid == thread->pid && text_equals(name, "java");
+    bool is_launcher = !thread->java_id && text_equals(name, "java");
     return is_launcher || follow_clues(THREAD_CLUES, name) ||
            follow_clues(HOUSEKEEPING_CLUES, name);
 }

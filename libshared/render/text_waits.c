@@ -84,9 +84,12 @@ static void append_thread(struct buffer *out, const struct wait_summary *summary
             buffer_append_format(out, "%9s",
                                  nanoseconds > 0 ? units_format_duration(nanoseconds).text : "-");
     }
-    bool is_counted = thread->blocks != BLOCKS_UNKNOWN;
-    buffer_append_format(out, " %8s", is_counted ? units_format_count(thread->blocks).text : "?");
-    append_name(out, "  ", wait_summary_thread(summary, thread->thread));
+    if (thread->blocks == BLOCKS_UNKNOWN)
+        buffer_append_format(out, " %8s ", "?");
+    else
+        buffer_append_format(out, " %8s%c", units_format_count(thread->blocks).text,
+                             thread->has_uncounted_blocks ? '+' : ' ');
+    append_name(out, " ", wait_summary_thread(summary, thread->thread));
     buffer_append_byte(out, '\n');
 }
 

@@ -108,6 +108,8 @@ static struct blocked_thread close_account(const struct profile *profile,
         thread.state_ns[state] = account->by_source[thread.source].state_ns[state];
         thread.blocked_ns += state_is_blocked(state) ? thread.state_ns[state] : 0;
     }
+    thread.has_uncounted_blocks =
+        thread.source == SOURCE_WALL && account->by_source[SOURCE_OFFCPU].total_ns == 0;
     thread.lock_ns = fmax(account->lock_ns, thread.state_ns[STATE_BLOCKED]);
     return thread;
 }

@@ -32,9 +32,10 @@ struct blocked_thread {
     thread_id thread;
     enum state_source source;
     double state_ns[STATE_COUNT];
-    double blocked_ns; /* in the states of state_is_blocked() */
-    double lock_ns;    /* waiting for locks, in whichever state */
-    double blocks;     /* how often it blocked, or BLOCKS_UNKNOWN, as samples cannot tell */
+    double blocked_ns;         /* in the states of state_is_blocked() */
+    double lock_ns;            /* waiting for locks, in whichever state */
+    double blocks;             /* how often it blocked, or BLOCKS_UNKNOWN, as samples cannot tell */
+    bool has_uncounted_blocks; /* the times are of all waits, and `blocks` only of some */
     bool is_housekeeping;
 };
 
