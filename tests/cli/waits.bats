@@ -7,8 +7,7 @@ LEDGER="FlightWaits\$Ledger"
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
-    javac --release 11 -d classes "$ROOT/tests/workloads/java/FlightWaits.java"
-    java -cp classes FlightWaits waits.jfr
+    java -cp "$BUILD/workloads" FlightWaits waits.jfr
     jfr print --json --stack-depth 0 waits.jfr >jdk.json
 }
 
@@ -49,10 +48,10 @@ jdk_count() {
 @test "--state and --threads work on the JDK's monitor, park and sleep events" {
     run threads_and_leaves --lock --state blocked
     assert_line "entering $LEDGER"
-    refute_line --partial locking
+    refute_line --partial NonfairSync
     run threads_and_leaves --lock --state parked
     assert_line --partial locking
-    refute_line --partial entering
+    refute_line --partial Ledger
     run threads_and_leaves -e jdk.JavaMonitorWait --state waiting
     assert_line "listening $LEDGER"
     assert_between "$(report .total -e jdk.ThreadSleep --state sleeping --thread keeper)" 50e6 100e9
@@ -64,12 +63,14 @@ jdk_count() {
     assert_line --regexp '^\[keeper tid=[0-9]+\];\[held by keeper\];FlightWaits.Ledger [0-9]+$'
     assert_line --regexp '^\[unknown thread\];\[unknown holder\];.*NonfairSync [0-9]+$'
     total=$(report .total --lock)
-    for format in collapsed html jfr pprof perf-script; do
+    for format in collapsed html jfr pprof; do
         prof-report --holders -f "$format" -o held waits.jfr
         prof-report -q -f json held >held.json
         assert_equal "$format $(jq .total held.json)" "$format $total"
         grep -qF '[held by keeper]' held.json
     done
+    prof-report --holders -f perf-script waits.jfr >held
+    assert_equal "$(awk '/: $/ { sum += $(NF - 1) } END { printf "%.0f", sum }' held)" "$total"
     run -0 prof-diff -f collapsed --holders --thread entering waits.jfr waits.jfr
     assert_line --regexp '^\[held by keeper\];FlightWaits.Ledger [0-9]+ [0-9]+$'
 }
