@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analyze/own_code.h"
 #include "base/memory.h"
 
 #define LARGEST_BRANCH 0.9
@@ -45,8 +46,6 @@ static bool is_plumbing(const struct view *view, frame_id frame)
         {FAMILY_LOCK, "jdk/internal/misc/Unsafe"},
         {FAMILY_LOCK, "sun/misc/Unsafe"},
         {FAMILY_LOCK, "java/util/concurrent/locks/"},
-        {FAMILY_NATIVELOCK, "pthread_mutex_"},
-        {FAMILY_NATIVELOCK, "pthread_rwlock_"},
         {FAMILY_NATIVEMEM, "malloc_hook"},
         {FAMILY_NATIVEMEM, "calloc_hook"},
         {FAMILY_NATIVEMEM, "realloc_hook"},
@@ -71,13 +70,41 @@ static bool is_code(const struct view *view, const struct call_node *node)
     return node->depth > 0 && view->frame_roles[node->frame] == ROLE_CODE;
 }
 
+/* Such stacks end alike, deep in the runtime, whatever they wait for. */
+static bool ends_in_runtime(const struct view *view, const struct call_tree *tree,
+                            const struct call_node *node)
+{
+    const struct view_event *event = &view->events[0];
+    if (event->family != FAMILY_WALL)
+        return event->family == FAMILY_OFFCPU || event->family == FAMILY_NATIVELOCK ||
+               event->is_of_holders;
+    while (view_frame_is_kernel(view, node->frame) && is_code(view, &tree->nodes[node->parent]))
+        node = &tree->nodes[node->parent];
+    return own_code_only_waits(view->profile, node->frame);
+}
+
+static const struct call_node *own_code_above(const struct view *view, const struct call_tree *tree,
+                                              const struct call_node *node)
+{
+    const struct call_node *best = node;
+    enum code_rank best_rank = RANK_SYSTEM;
+    for (; is_code(view, node) && best_rank < RANK_PROGRAM; node = &tree->nodes[node->parent]) {
+        enum code_rank rank = own_code_rank(view->profile, node->frame);
+        if (rank > best_rank) {
+            best = node;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
 const struct call_node *function_owner(const struct view *view, const struct call_tree *tree,
                                        const struct call_node *node)
 {
     while (is_code(view, &tree->nodes[node->parent]) &&
            (view->frame_roles[node->frame] == ROLE_CLASS || is_plumbing(view, node->frame)))
         node = &tree->nodes[node->parent];
-    return node;
+    return ends_in_runtime(view, tree, node) ? own_code_above(view, tree, node) : node;
 }
 
 void function_table_fill(struct function_table *table, const struct call_tree *tree, uint32_t root,

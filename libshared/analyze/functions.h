@@ -27,7 +27,8 @@ size_t function_key(const struct view *view, frame_id frame);
 /*
  * The node to blame for the stack that ends at `node`. What a class leaf costs is the own cost of
  * the function that allocated or locked it, and a wait for a lock is that of the function that
- * called the JDK's parking code.
+ * called the JDK's parking code. Other waits, and holders, go to the innermost of the program's
+ * own.
  */
 const struct call_node *function_owner(const struct view *view, const struct call_tree *tree,
                                        const struct call_node *node);

@@ -356,6 +356,21 @@ static void without_spans_a_thread_takes_the_next_best_account(void **state)
     expect(WAITS, "--offcpu --threads", "[b tid=98];f 1990000000\n");
 }
 
+static void a_wait_is_the_own_cost_of_the_code_that_asked_for_it(void **state)
+{
+    (void)state;
+    static const struct wait WAITS[] = {
+        {WALL, "a", "p/A.nap;java/lang/Thread.sleep;__futex_wait;schedule_[k]", .samples = 3},
+        {WALL, "a", "p/A.copy;__memcpy", .samples = 1},
+        {OFFCPU, "a", "p/A.load;java/io/FileInputStream.read;__libc_read", .length = 5},
+        {0},
+    };
+    expect_part(WAITS, "--wall -f json", "\"p/A.nap\", \"self\": 3");
+    expect_part(WAITS, "--wall -f json", "\"__memcpy\", \"self\": 1");
+    expect_part(WAITS, "--offcpu -f json", "\"p/A.load\", \"self\": 5000000");
+    expect_part(CONTENDED, "--holders -f json", "\"p/H.slow\", \"self\": 700000000");
+}
+
 static void a_window_takes_its_part_of_a_span(void **state)
 {
     (void)state;
@@ -454,6 +469,7 @@ int main(void)
         cmocka_unit_test(each_state_can_be_selected),
         cmocka_unit_test(threads_that_wait_for_locks_come_before_idle_ones),
         cmocka_unit_test(without_spans_a_thread_takes_the_next_best_account),
+        cmocka_unit_test(a_wait_is_the_own_cost_of_the_code_that_asked_for_it),
         cmocka_unit_test(a_window_takes_its_part_of_a_span),
         cmocka_unit_test(a_deadlock_is_shown_as_its_cycle),
         cmocka_unit_test(waits_that_end_or_that_never_meet_are_no_deadlock),
