@@ -21,6 +21,7 @@ struct patch {
     bool is_restoring;
     const char *library; /* the only one to patch, or NULL */
     const char *const *names;
+    bool leads_to_us;         /* afterwards, some slot does */
     void *ours[HOOKED_COUNT]; /* NULL for a function that is left alone */
     void *libc[HOOKED_COUNT];
 };
@@ -89,7 +90,7 @@ static bool is_untouched(void *const *slot, const void *original)
                                  holder.dli_fbase == target.dli_fbase);
 }
 
-static void patch_table(const struct patch *patch, const struct object *object,
+static void patch_table(struct patch *patch, const struct object *object,
                         const struct link_map *link, int64_t table_tag, int64_t size_tag)
 {
     const Elf64_Sym *symbols = dynamic_address(link, DT_SYMTAB);
@@ -113,13 +114,13 @@ static void patch_table(const struct patch *patch, const struct object *object,
                                     : is_untouched(slot, patch->libc[hook]))
                 write_slot(object, slot,
                            patch->is_restoring ? patch->libc[hook] : patch->ours[hook]);
+            patch->leads_to_us |= *slot == patch->ours[hook];
         }
     }
 }
 
 /* Opening it waits for a load that is under way, and keeps it from being unloaded. */
-static void patch_object(const struct patch *patch, const struct object *object,
-                         const void *own_handle)
+static void patch_object(struct patch *patch, const struct object *object, const void *own_handle)
 {
     if (patch->library && strcmp(basename(object->name), patch->library) != 0)
         return;
@@ -135,7 +136,7 @@ static void patch_object(const struct patch *patch, const struct object *object,
     dlclose(handle);
 }
 
-static void patch_objects(const struct patch *patch, const void *own_handle)
+static void patch_objects(struct patch *patch, const void *own_handle)
 {
     for (struct object object = {0}; dl_iterate_phdr(copy_object, &object);
          object.position++, object.seen = 0)
@@ -175,18 +176,23 @@ void imports_restore(void)
     patch_all(true);
 }
 
-static void patch_one(const struct import *import, bool is_restoring)
+static bool patch_one(const struct import *import, bool is_restoring)
 {
     struct patch patch = {
-        is_restoring, import->library, &import->name, {import->hook}, {import->original},
+        .is_restoring = is_restoring,
+        .library = import->library,
+        .names = &import->name,
+        .ours = {import->hook},
+        .libc = {import->original},
     };
     patch_objects(&patch, NULL);
     dlerror();
+    return patch.leads_to_us;
 }
 
-void imports_redirect_one(const struct import *import)
+bool imports_redirect_one(const struct import *import)
 {
-    patch_one(import, false);
+    return patch_one(import, false);
 }
 
 void imports_restore_one(const struct import *import)

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 void imports_redirect(void);
 void imports_restore(void);
 
@@ -15,5 +17,6 @@ struct import {
     void *original;
 };
 
-void imports_redirect_one(const struct import *import);
+/* Returns false if there is no such import, or someone else has redirected it. */
+bool imports_redirect_one(const struct import *import);
 void imports_restore_one(const struct import *import);

@@ -5,8 +5,10 @@
 #include "agent/agent.h"
 #include "agent/imports.h"
 #include "agent/java.h"
+#include "agent/java_locks.h"
 
 static const struct jvmti_user *const USERS[] = {
+    &JAVA_LOCKS,
     NULL,
 };
 
@@ -23,7 +25,8 @@ enum phase {
 
 static _Atomic enum phase phase;
 static _Atomic bool awaits_live_jvm;
-static int jvm_pid; /* a forked child has the JVM's memory but not its threads */
+static _Atomic bool is_dying; /* a thread that joined the JVM now would never come back */
+static int jvm_pid;           /* a forked child has the JVM's memory but not its threads */
 
 static bool is_called_for(void)
 {
@@ -53,10 +56,19 @@ static bool set_events(jvmtiEnv *jvmti, const struct jvmti_user *user, jvmtiEven
     return are_set;
 }
 
+static void JNICALL on_death(jvmtiEnv *jvmti, JNIEnv *jni)
+{
+    (void)jvmti, (void)jni;
+    is_dying = true;
+}
+
 static bool turn_on(jvmtiEnv *jvmti, const struct jvmti_user *user)
 {
+    jvmtiEventCallbacks callbacks = user->callbacks;
+    callbacks.VMDeath = on_death;
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, NULL);
     if (!(*jvmti)->AddCapabilities(jvmti, &user->capabilities) &&
-        !(*jvmti)->SetEventCallbacks(jvmti, &user->callbacks, sizeof(user->callbacks)) &&
+        !(*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof(callbacks)) &&
         set_events(jvmti, user, JVMTI_ENABLE))
         return true;
     set_events(jvmti, user, JVMTI_DISABLE);
@@ -100,7 +112,8 @@ static JavaVM *created_vm(void)
     typeof(&JNI_GetCreatedJavaVMs) get_created = java_symbol("JNI_GetCreatedJavaVMs");
     JavaVM *vm = NULL;
     jsize count = 0;
-    return get_created && get_created(&vm, 1, &count) == JNI_OK && count > 0 ? vm : NULL;
+    return get_created && !is_dying && get_created(&vm, 1, &count) == JNI_OK && count > 0 ? vm
+                                                                                          : NULL;
 }
 
 static bool run_as_java_thread(JavaVM *vm, bool (*action)(JavaVM *, JNIEnv *))

@@ -74,15 +74,17 @@ static int64_t draw_below(int64_t bound, uint64_t ticket)
 }
 
 /* After an attach, a thread that seldom runs has no state of ours yet, so it borrows one. */
-static bool send_as_stranger(struct wire_event event, const struct lock *lock,
-                             const struct registers *registers)
+static bool send_as_stranger(int tid, bool is_virtual, struct wire_event event,
+                             const struct lock *lock, const struct registers *registers)
 {
     struct thread *borrowed = threads_reserve();
     if (!borrowed) {
         agent_count_drops(1);
         return false;
     }
-    borrowed->tid = system_thread_id();
+    borrowed->tid = tid;
+    borrowed->jvm.is_another = tid != system_thread_id();
+    borrowed->jvm.is_named_as_virtual = is_virtual;
     bool is_sent = events_send_with_stack(borrowed, event, lock->class_name, *registers);
     threads_release(borrowed);
     return is_sent;
@@ -91,15 +93,22 @@ static bool send_as_stranger(struct wire_event event, const struct lock *lock,
 static bool send_with_stack(struct wire_event event, const struct lock *lock,
                             const struct registers *registers)
 {
+    /* Only a wait that leaves its carrier is announced by the waiter itself. */
+    bool is_virtual = event.kind == WIRE_EVENT_LOCK_AWAITED;
     struct thread *thread = threads_current();
+    if (thread)
+        thread->jvm.is_named_as_virtual = is_virtual;
     int64_t before_ns = system_time_ns(CLOCK_THREAD_CPUTIME_ID);
-    bool is_sent = thread ? events_send_with_stack(thread, event, lock->class_name, *registers)
-                          : send_as_stranger(event, lock, registers);
+    bool is_sent = thread
+                       ? events_send_with_stack(thread, event, lock->class_name, *registers)
+                       : send_as_stranger(system_thread_id(), is_virtual, event, lock, registers);
     int64_t cost_ns = system_time_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
 
     int64_t now_ns = waits_now();
-    if (thread)
+    if (thread) {
+        thread->jvm.is_named_as_virtual = false;
         pace_charge(&thread->wait_pace, now_ns, cost_ns, THREAD_PERCENT);
+    }
     pace_charge(process_pace(lock->kind), now_ns, cost_ns, PROCESS_PERCENT);
     return is_sent;
 }
@@ -210,4 +219,48 @@ void waits_end(struct wait *wait, struct registers registers)
         return;
     }
     waits_table_release(wait);
+}
+
+void waits_end_in_place(struct wait *wait)
+{
+    if (wait)
+        waits_end(wait, wait->facts.registers);
+}
+
+static bool announce_for(int tid, const struct wait *wait, const struct registers *registers)
+{
+    const struct wait_facts *facts = &wait->facts;
+    if (!enter_if_sampling(facts->lock.kind))
+        return false;
+    struct wire_event event = waits_describe(WIRE_EVENT_LOCK_AWAITED, facts, facts->start_ns);
+    event.id = wait_id_of(wait->ticket);
+    event.weight = 1;
+    bool is_sent = send_as_stranger(tid, false, event, &facts->lock, registers);
+    agent_exit();
+    return is_sent;
+}
+
+struct wait *waits_begin_for(int tid, const struct lock *lock, struct registers registers)
+{
+    struct wait *wait = is_wanted(lock->kind) ? claim(lock) : NULL;
+    if (!wait)
+        return NULL;
+    wait->facts.tid = 0;
+    wait->facts.start_ns = waits_now();
+    if (!announce_for(tid, wait, &registers)) {
+        waits_table_release(wait);
+        return NULL;
+    }
+    publish(wait, WAIT_ANNOUNCED);
+    return wait;
+}
+
+void waits_abandon(struct wait *wait)
+{
+    wait->facts.end_ns = wait->facts.start_ns;
+    uint64_t ticket = atomic_exchange(&wait->ticket, wait_ticket_in(wait->ticket, WAIT_CLOSED));
+    if (wait_phase_of(ticket) == WAIT_OPEN || send_announced_end(wait))
+        waits_table_release(wait);
+    else
+        publish(wait, WAIT_END_UNSENT);
 }

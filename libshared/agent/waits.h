@@ -37,3 +37,13 @@ struct wait *waits_begin_unmounted(const struct lock *lock, struct registers reg
 
 /* On the thread that began it, or on any if it began unmounted. */
 void waits_end(struct wait *wait, struct registers registers);
+
+/* The same where the registers that began it still describe the stack. */
+void waits_end_in_place(struct wait *wait);
+
+/* For another thread, asleep at `registers`, whose wait no hook saw begin. Any thread may end it.
+ */
+struct wait *waits_begin_for(int tid, const struct lock *lock, struct registers registers);
+
+/* On any thread, for a wait whose end will not be seen. */
+void waits_abandon(struct wait *wait);

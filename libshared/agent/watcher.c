@@ -7,6 +7,8 @@
 #include <sys/prctl.h>
 
 #include "agent/agent.h"
+#include "agent/java_locks_earlier.h"
+#include "agent/jvmti.h"
 #include "agent/rounds.h"
 #include "sys/system_call.h"
 
@@ -70,9 +72,11 @@ static int64_t work(int64_t now_ns)
         samples = ledger_take(&watcher.rounds, now_ns);
         next_ns = watcher.rounds.due < next_ns ? watcher.rounds.due : next_ns;
     }
-    if (agent.shared->state == WIRE_SAMPLING)
-        rounds_make(&watcher.threads, samples);
-    return next_ns;
+    if (agent.shared->state != WIRE_SAMPLING)
+        return next_ns;
+    int64_t review_ns = java_locks_review_earlier(now_ns);
+    rounds_make(&watcher.threads, samples);
+    return review_ns < next_ns ? review_ns : next_ns;
 }
 
 /* Faults are let in only meanwhile, since a signal that is sent to the process is not for us. */
@@ -117,6 +121,9 @@ static void *watch(void *unused)
 
     for (size_t i = 0; i < watcher.threads.count; i++)
         nudge_release(&watcher.threads.threads[i].nudge);
+    /* A preloaded agent has no other thread to notice the end. */
+    if (!watcher.must_end && !agent.has_keeper)
+        jvmti_stop();
     return unused;
 }
 

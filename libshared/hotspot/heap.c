@@ -15,6 +15,11 @@ static const struct {
 } FIELD_NAMES[FIELD_COUNT] = {
     [FIELD_THREAD_NAME] = {"java/lang/Thread", "name"},
     [FIELD_THREAD_ID] = {"java/lang/Thread", "tid"},
+    [FIELD_THREAD_ADDRESS] = {"java/lang/Thread", "eetop"},
+    [FIELD_THREAD_BLOCKER] = {"java/lang/Thread", "parkBlocker"},
+    [FIELD_SYNCHRONIZER_OWNER] = {"java/util/concurrent/locks/AbstractOwnableSynchronizer",
+                                  "exclusiveOwnerThread"},
+    [FIELD_VIRTUAL_THREAD_CARRIER] = {"java/lang/VirtualThread", "carrierThread"},
     [FIELD_STRING_VALUE] = {"java/lang/String", "value"},
     [FIELD_STRING_CODER] = {"java/lang/String", "coder"},
     [FIELD_VIRTUAL_THREAD_CONTINUATION] = {"java/lang/VirtualThread", "cont"},
@@ -111,10 +116,10 @@ static void learn_field(struct heap *heap, uintptr_t klass, enum heap_field fiel
 {
     const struct jvm *jvm = heap->jvm;
     const char *name = FIELD_NAMES[field].name;
-    heap->fields[field].klass = klass;
     heap->fields[field].offset = jvm->klass.field_stream != ABSENT
                                      ? offset_in_field_stream(jvm, klass, name)
                                      : offset_in_field_array(jvm, klass, name);
+    heap->fields[field].klass = klass;
 }
 
 uintptr_t heap_field_address(struct heap *heap, uintptr_t object, enum heap_field field)
@@ -142,12 +147,24 @@ uintptr_t heap_reference(struct heap *heap, uintptr_t object, enum heap_field fi
     return uncolour(jvm, peek_u64(address));
 }
 
+uintptr_t heap_root_object(const struct heap *heap, uintptr_t root)
+{
+    return root ? uncolour(heap->jvm, peek_u64(root)) : 0;
+}
+
+uintptr_t heap_member_root(const struct heap *heap, uintptr_t member)
+{
+    return heap->jvm->version < FIRST_WITH_THREAD_HANDLES ? member : peek_u64(member);
+}
+
 uintptr_t heap_thread_object(const struct heap *heap, uintptr_t member)
 {
-    uintptr_t value = peek_u64(member);
-    if (heap->jvm->version < FIRST_WITH_THREAD_HANDLES || !value)
-        return value;
-    return uncolour(heap->jvm, peek_u64(value));
+    return heap_root_object(heap, heap_member_root(heap, member));
+}
+
+uintptr_t heap_class(const struct heap *heap, uintptr_t object)
+{
+    return class_of(heap->jvm, object);
 }
 
 size_t heap_instance_size(const struct heap *heap, uintptr_t object)

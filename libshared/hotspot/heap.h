@@ -9,6 +9,10 @@
 enum heap_field {
     FIELD_THREAD_NAME,
     FIELD_THREAD_ID,
+    FIELD_THREAD_ADDRESS,
+    FIELD_THREAD_BLOCKER,
+    FIELD_SYNCHRONIZER_OWNER,
+    FIELD_VIRTUAL_THREAD_CARRIER,
     FIELD_STRING_VALUE,
     FIELD_STRING_CODER,
     FIELD_VIRTUAL_THREAD_CONTINUATION,
@@ -21,17 +25,32 @@ enum heap_field {
     FIELD_COUNT,
 };
 
-/* Zeroed but for `jvm`, it knows no field yet. */
+/* Zeroed but for `jvm`, it knows no field yet. Threads may share one. */
 struct heap {
     const struct jvm *jvm;
     struct {
-        uintptr_t klass;
+        _Atomic uintptr_t klass;
         uint32_t offset; /* 0 if this release has no such field */
     } fields[FIELD_COUNT];
 };
 
+/* A root is a word outside the heap that refers to an object. The collector keeps it current. */
+uintptr_t heap_root_object(const struct heap *heap, uintptr_t root);
+
+/* The root of a JavaThread's or an ObjectMonitor's member: itself, or its handle's target. */
+uintptr_t heap_member_root(const struct heap *heap, uintptr_t member);
+
+/* The lowest bits of a JNI handle tell its kind. */
+static inline uintptr_t heap_handle_root(const void *handle)
+{
+    return (uintptr_t)handle & -sizeof(uintptr_t);
+}
+
 /* The object that a JavaThread's member refers to, directly or through a handle. */
 uintptr_t heap_thread_object(const struct heap *heap, uintptr_t member);
+
+/* Its Klass. This alone is not checked. */
+uintptr_t heap_class(const struct heap *heap, uintptr_t object);
 
 /* The address of a field, or 0 if the object has none. */
 uintptr_t heap_field_address(struct heap *heap, uintptr_t object, enum heap_field field);

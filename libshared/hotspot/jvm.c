@@ -111,6 +111,16 @@ static const struct wanted FIELDS[] = {
     {AT(thread.list_threads), OPTIONAL, {"ThreadsList"}, {"_threads"}},
     {AT(thread.wrapper_anchor), REQUIRED, {"JavaCallWrapper"}, {"_anchor"}},
 
+    {AT(lock.owner), OPTIONAL, {"ObjectMonitor"}, {"_owner"}},
+    {AT(lock.object), OPTIONAL, {"ObjectMonitor"}, {"_object"}},
+    {AT(lock.stack_locker), OPTIONAL, {"ObjectMonitor"}, {"_stack_locker"}},
+    {AT(lock.owner_id), OPTIONAL, {"JavaThread"}, {"_monitor_owner_id"}},
+    {AT(lock.lock_stack), OPTIONAL, {"JavaThread"}, {"_lock_stack"}},
+    {AT(lock.lock_stack_top), OPTIONAL, {"LockStack"}, {"_top"}},
+    {AT(lock.lock_stack_base), OPTIONAL, {"LockStack"}, {"_base[0]"}},
+    {AT(lock.os_thread), OPTIONAL, {"JavaThread", "Thread"}, {"_osthread"}},
+    {AT(lock.tid), OPTIONAL, {"OSThread"}, {"_thread_id"}},
+
     {AT(unpacking.caller), REQUIRED, {"vframeArray"}, {"_caller"}},
     {AT(unpacking.count), REQUIRED, {"vframeArray"}, {"_frames"}},
     {AT(unpacking.element_method), REQUIRED, {"vframeArrayElement"}, {"_method"}},

@@ -62,6 +62,10 @@ struct jvm {
         intptr_t first, next, list, list_length, list_threads, wrapper_anchor, pending_monitor;
     } thread;
     struct {
+        intptr_t owner, object, stack_locker, owner_id;
+        intptr_t lock_stack, lock_stack_top, lock_stack_base, os_thread, tid;
+    } lock;
+    struct {
         intptr_t size, caller, count, element_size, element_method, element_bci, frame_size;
     } unpacking;
     struct {

@@ -17,7 +17,7 @@ uintptr_t pool_symbol(const struct jvm *jvm, uintptr_t pool, uint32_t index)
     return index ? follow(pool, jvm->pool.size + (intptr_t)(index * sizeof(uintptr_t))) : 0;
 }
 
-static struct wire_string symbol_text(const struct jvm *jvm, uintptr_t symbol)
+struct wire_string symbol_text(const struct jvm *jvm, uintptr_t symbol)
 {
     if (!symbol)
         return (struct wire_string){0};

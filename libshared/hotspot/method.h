@@ -32,4 +32,5 @@ uint64_t method_frame(const struct jvm *jvm, struct wire_writer *writer,
 /* The Symbol in a slot of a constant pool, or 0. */
 uintptr_t pool_symbol(const struct jvm *jvm, uintptr_t pool, uint32_t index);
 
+struct wire_string symbol_text(const struct jvm *jvm, uintptr_t symbol);
 bool symbol_equals(const struct jvm *jvm, uintptr_t symbol, const char *string);

@@ -2,32 +2,24 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
+#include "hotspot/thread_list.h"
 #include "sys/peek.h"
 
 #define KEYS_TO_TRY 128
 #define EAGER_LOOKUPS 8
 #define LOOKUPS_BETWEEN_SEARCHES 64
 #define NO_KEY (-1)
-#define MAX_THREADS (1 << 20)
-#define MAX_STACK_SIZE (1ULL << 36)
+#define UNNAMED_VIRTUAL_THREAD "virtual thread"
 
 /* HotSpot keeps the current Thread under a pthread key, but does not export which. */
 static _Atomic int thread_key = NO_KEY;
 
-static bool owns_stack(const struct jvm *jvm, uintptr_t thread, uintptr_t sp)
-{
-    if (!jvm_is_pointer(thread))
-        return false;
-    uintptr_t base = peek_u64(thread + jvm->thread.stack_base);
-    uintptr_t size = peek_u64(thread + jvm->thread.stack_size);
-    return size < MAX_STACK_SIZE && sp < base && base - sp <= size;
-}
-
 static uintptr_t current_thread(const struct jvm *jvm, uintptr_t sp)
 {
     for (int key = 0; thread_key == NO_KEY && key < KEYS_TO_TRY; key++) {
-        if (owns_stack(jvm, (uintptr_t)pthread_getspecific(key), sp))
+        if (thread_owns_stack(jvm, (uintptr_t)pthread_getspecific(key), sp))
             thread_key = key;
     }
     return thread_key == NO_KEY ? 0 : (uintptr_t)pthread_getspecific(thread_key);
@@ -36,27 +28,9 @@ static uintptr_t current_thread(const struct jvm *jvm, uintptr_t sp)
 /* Returns the JavaThread that is `wanted`, or if that is 0 the one whose stack holds `sp`; or 0. */
 static uintptr_t find_listed(const struct jvm *jvm, uintptr_t wanted, uintptr_t sp)
 {
-    if (jvm->thread.next != ABSENT) {
-        uintptr_t listed = peek_u64(jvm->thread.first);
-        for (int count = 0; jvm_is_pointer(listed) && count < MAX_THREADS; count++) {
-            if (wanted ? listed == wanted : owns_stack(jvm, listed, sp))
-                return listed;
-            listed = peek_u64(listed + jvm->thread.next);
-        }
-        return 0;
-    }
-
-    uintptr_t list = peek_u64(jvm->thread.list);
-    if (!list)
-        return 0;
-    uintptr_t threads = peek_u64(list + jvm->thread.list_threads);
-    uint32_t length = peek_u32(list + jvm->thread.list_length);
-    if (length > MAX_THREADS)
-        return 0;
-    /* New threads are at the end. A null entry means that the list was freed under us. */
-    for (uint32_t i = length; i-- > 0;) {
-        uintptr_t listed = peek_u64(threads + i * sizeof(uintptr_t));
-        if (!listed || (wanted ? listed == wanted : owns_stack(jvm, listed, sp)))
+    struct thread_list list = thread_list_begin(jvm);
+    for (uintptr_t listed; (listed = thread_list_next(&list));) {
+        if (wanted ? listed == wanted : thread_owns_stack(jvm, listed, sp))
             return listed;
     }
     return 0;
@@ -64,11 +38,19 @@ static uintptr_t find_listed(const struct jvm *jvm, uintptr_t wanted, uintptr_t 
 
 static void read_java_name(struct jvm_thread *thread, struct heap *heap)
 {
-    uintptr_t object = heap_thread_object(heap, thread->address + heap->jvm->thread.object);
+    const struct jvm *jvm = heap->jvm;
+    intptr_t member = thread->is_named_as_virtual ? jvm->thread.virtual_thread : jvm->thread.object;
+    uintptr_t object = heap_thread_object(heap, thread->address + member);
     uintptr_t id = heap_field_address(heap, object, FIELD_THREAD_ID);
-    if (id && heap_string(heap, heap_reference(heap, object, FIELD_THREAD_NAME), thread->name,
-                          sizeof(thread->name), &thread->name_length))
-        thread->java_id = peek_u64(id);
+    if (!id || !heap_string(heap, heap_reference(heap, object, FIELD_THREAD_NAME), thread->name,
+                            sizeof(thread->name), &thread->name_length))
+        return;
+    thread->java_id = peek_u64(id);
+    /* There may be millions with no name, and to tell them apart would cost a record for each. */
+    if (thread->is_named_as_virtual && thread->name_length == 0) {
+        thread->name_length = stpcpy(thread->name, UNNAMED_VIRTUAL_THREAD) - thread->name;
+        thread->java_id = 0;
+    }
 }
 
 /* JDK 8 gives the kernel no names. Not every other thread is a NamedThread, so check the text. */
@@ -89,7 +71,7 @@ static void read_internal_name(struct jvm_thread *thread, const struct jvm *jvm)
 /* Only the list leads to another's Thread. A native thread can join it at any time. */
 static void refresh_another(struct jvm_thread *thread, struct heap *heap, uintptr_t sp)
 {
-    if (thread->address && !owns_stack(heap->jvm, thread->address, sp))
+    if (thread->address && !thread_owns_stack(heap->jvm, thread->address, sp))
         thread->address = thread->lookups = 0;
     thread->lookups++;
     if (!thread->address &&

@@ -7,9 +7,10 @@
 
 /* Kept for each thread between samples. Zeroed, it knows nothing. */
 struct jvm_thread {
-    uintptr_t address; /* of its Thread, or 0 */
-    bool is_java;      /* a JavaThread, as compiler threads are too */
-    bool is_another;   /* than the one that looks */
+    uintptr_t address;        /* of its Thread, or 0 */
+    bool is_java;             /* a JavaThread, as compiler threads are too */
+    bool is_another;          /* than the one that looks */
+    bool is_named_as_virtual; /* by the virtual thread that it carries */
     uint32_t lookups;
     uint64_t java_id;
     size_t name_length; /* 0 if the JVM has no better name than the kernel's */

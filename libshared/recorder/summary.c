@@ -47,6 +47,11 @@ static const struct {
      "its user, so their stacks are incomplete"},
     {WIRE_NOTE_TOO_MANY_WAITS,
      "over 16,384 waits for locks went on at once, and the rest were counted as dropped"},
+    {WIRE_NOTE_JAVA_LOCKS_REFUSED, "the lock event is missing, since the JVM refused it JVMTI"},
+    {WIRE_NOTE_NO_PARKING, "the lock event lacks java.util.concurrent, since another tool has "
+                           "redirected the JVM's calls of pthread_cond_wait"},
+    {WIRE_NOTE_NO_VIRTUAL_WAITS, "the lock event lacks virtual threads' waits for "
+                                 "java.util.concurrent, since the JVM refused to report them"},
     {WIRE_NOTE_LEFT_EARLY, "the agent stopped early, since the program took SIGTRAP for itself or "
                            "the collector fell silent"},
 };
@@ -84,6 +89,10 @@ void summary_warn(const struct recording_figures *figures)
         if (notes & NOTES[i].note)
             message_warning("%s", NOTES[i].text);
     }
+    if (figures->subjects & WIRE_LOCK &&
+        !(notes & (WIRE_NOTE_HAS_JAVA_LOCKS | WIRE_NOTE_JAVA_LOCKS_REFUSED)))
+        message_warning("the lock event is missing, since no Java program ran on HotSpot 8 to 25; "
+                        "nativelock records pthread locks");
     if (figures->subjects & WIRE_CPU && figures->totals.count > 0 &&
         !(notes & WIRE_NOTE_GO_PROGRAM))
         explain_shortfall(figures);

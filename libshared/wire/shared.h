@@ -78,6 +78,10 @@ enum wire_note {
     WIRE_NOTE_NO_WATCHER = 1 << 11,
     WIRE_NOTE_HIDDEN_SLEEPERS = 1 << 12,
     WIRE_NOTE_TOO_MANY_WAITS = 1 << 13,
+    WIRE_NOTE_JAVA_LOCKS_REFUSED = 1 << 20,
+    WIRE_NOTE_NO_PARKING = 1 << 21,
+    WIRE_NOTE_NO_VIRTUAL_WAITS = 1 << 22,
+    WIRE_NOTE_HAS_JAVA_LOCKS = 1 << 23, /* the lack of this one is what is told */
 };
 
 /* Positions count bytes from the start of the stream, and never wrap. */
