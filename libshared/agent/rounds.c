@@ -2,6 +2,7 @@
 
 #include "agent/agent.h"
 #include "agent/events.h"
+#include "agent/java.h"
 #include "agent/quiet.h"
 #include "agent/sleeper.h"
 #include "sys/system_call.h"
@@ -19,6 +20,8 @@ static bool report(struct round *round, struct watched *thread, enum wire_event_
 {
     struct wire_event event = {
         .time_ns = round->time_ns, .tid = thread->tid, .kind = kind, .detail = wait};
+    if (kind == WIRE_EVENT_BLOCKED)
+        event.time_ns = thread->seen_blocked_ns;
     if (kind != WIRE_EVENT_THREAD_ENDED)
         watched_define(thread, &round->lane->writer);
     bool is_sent =
@@ -104,11 +107,18 @@ static void look_at_all(struct round *round, struct watched_list *list)
     look_from(round, list, known);
 }
 
+/* A Java thread that never blocks can be named only by its own answer. */
+static bool needs_name(struct watched *thread)
+{
+    return agent_records(WIRE_SCHED) && java_jvm() && thread->jvm.name_length == 0 &&
+           __builtin_popcount(++thread->nameless_rounds) == 1;
+}
+
 static void nudge_the_running(struct watched_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
         struct watched *thread = &list->threads[i];
-        if (thread->state == WATCHED_RUNNING)
+        if (thread->state == WATCHED_RUNNING && (agent_records(WIRE_WALL) || needs_name(thread)))
             nudge_send(&thread->nudge, thread->tid, thread->cpu_ns);
     }
 }
@@ -128,7 +138,7 @@ void rounds_make(struct watched_list *list, uint32_t samples)
         .time_ns = round.time_ns, .weight = samples, .kind = WIRE_EVENT_ROUND};
     if (round.has_failed || !wire_send_event(&round.lane->writer, event, NO_NAME, false))
         agent_count_drops(samples * list->count);
-    else if (samples > 0 && agent_records(WIRE_WALL))
+    else if (samples > 0)
         nudge_the_running(list);
     lanes_release(round.lane);
 }

@@ -110,6 +110,7 @@ enum sighting sleeper_walk(struct watched *thread, struct lane *lane, struct sle
 {
     struct wire_writer *writer = &lane->writer;
     sleeper->wait = WIRE_WAIT_UNKNOWN;
+    thread->seen_blocked_ns = system_time_ns(CLOCK_REALTIME);
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         char line[LINE_SIZE];
         struct registers registers;
@@ -128,6 +129,7 @@ enum sighting sleeper_walk(struct watched *thread, struct lane *lane, struct sle
 
         /* The stack is true only if the thread has not run since before we looked. */
         int64_t before_ns = sleeper->cpu_ns;
+        thread->seen_blocked_ns = system_time_ns(CLOCK_REALTIME);
         sleeper->cpu_ns = watched_cpu_ns(thread);
         if (sighting == SIGHTED_BLOCKED && sleeper->cpu_ns == before_ns)
             return SIGHTED_BLOCKED;

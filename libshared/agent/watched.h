@@ -20,6 +20,8 @@ struct watched {
     int64_t cpu_ns;           /* when that was last found to be true */
     uint32_t quiet_rounds;    /* in which it has not run */
     bool has_woken;           /* after it was taken to be quiet */
+    int64_t seen_blocked_ns;  /* a moment inside its last wait, since the epoch */
+    uint32_t nameless_rounds;
     uint32_t definitions;
     struct nudge nudge;
     char name[KERNEL_NAME_SIZE];

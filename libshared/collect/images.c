@@ -26,6 +26,7 @@ struct image {
     bool is_attached;
     struct wire_header *shared;
     struct source *stream;
+    struct sched_trace *trace; /* NULL without sched */
     int64_t cpu_ns;
     uint64_t tails[WIRE_LANE_COUNT];
 };
@@ -50,12 +51,28 @@ static void drain_lane(struct images *images, struct image *image, size_t lane, 
     queue_send(images->queue, batch);
 }
 
+static void drain_trace(struct images *images, struct image *image, size_t queue_limit)
+{
+    struct batch *batch =
+        sched_trace_drain(&images->tracer, image->trace, images->queue->size < queue_limit);
+    batch->source = image->stream;
+    queue_send(images->queue, batch);
+}
+
+static void open_trace(struct images *images, struct image *image)
+{
+    if (images->settings.subjects & WIRE_SCHED && !image->trace)
+        image->trace = sched_trace_open(&images->tracer, image->pid);
+}
+
 /* The watcher's lane is measured last and sent first, so no answer comes before its question. */
 static void drain_image(struct images *images, struct image *image, size_t queue_limit)
 {
     uint64_t heads[WIRE_LANE_COUNT];
     for (size_t lane = 0; lane < WIRE_LANE_COUNT; lane++)
         heads[lane] = atomic_load_explicit(&image->shared->lanes[lane].head, memory_order_acquire);
+    if (image->trace)
+        drain_trace(images, image, queue_limit);
     for (size_t turn = 0; turn < WIRE_LANE_COUNT && images->queue->size < queue_limit; turn++) {
         size_t lane = (WIRE_WATCHER_LANE + turn) % WIRE_LANE_COUNT;
         drain_lane(images, image, lane, heads[lane]);
@@ -97,6 +114,8 @@ static void end_image(struct images *images, struct image *image)
     send_checkpoint(images, image);
     queue_send(images->queue, end);
 
+    if (image->trace)
+        sched_trace_close(&images->tracer, image->trace);
     add_totals(&images->settled, image);
     munmap(image->shared, wire_shared_size(images->settings.ring_size));
     *image = images->items[--images->count];
@@ -160,11 +179,15 @@ void images_admit(struct images *images, int socket, pid_t pid, const struct wir
     }
 
     image.stream = stream_create(pid);
+    /* A new image waits, and has one thread. An attached agent should not wait for thousands. */
+    if (!image.is_attached)
+        open_trace(images, &image);
     images->items =
         memory_reserve(images->items, &images->capacity, images->count + 1, sizeof(image));
     images->items[images->count++] = image;
     wire_send_memory(socket, descriptor, size);
     close(descriptor);
+    open_trace(images, &images->items[images->count - 1]);
 }
 
 void images_drain(struct images *images)
@@ -209,12 +232,16 @@ void images_set_state(struct images *images, enum wire_state state)
         count_cpu_time(images, &images->items[i]);
     }
     images->state = state;
+    if (state == WIRE_SAMPLING)
+        images->tracer.start_ns = clock_read_ns(CLOCK_REALTIME);
     if (state != WIRE_ENDED)
         return;
 
+    images->tracer.end_ns = clock_read_ns(CLOCK_REALTIME);
     await_departures(images);
     while (images->count > 0)
         end_image(images, &images->items[images->count - 1]);
+    sched_tracer_close(&images->tracer);
     free(images->items);
     images->items = NULL;
     images->capacity = 0;
@@ -223,6 +250,7 @@ void images_set_state(struct images *images, enum wire_state state)
 struct image_totals images_totals(const struct images *images)
 {
     struct image_totals totals = images->settled;
+    totals.dropped_samples += sched_tracer_lost(&images->tracer);
     for (size_t i = 0; i < images->count; i++)
         add_totals(&totals, &images->items[i]);
     return totals;

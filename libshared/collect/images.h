@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "collect/queue.h"
+#include "collect/sched_tracer.h"
 #include "wire/handshake.h"
 
 struct image_totals {
@@ -22,6 +23,7 @@ struct images {
     pid_t parent_pid; /* of the process that started this collector, and waits for it; or 0 */
     bool is_parent_exiting;
     struct queue *queue;
+    struct sched_tracer tracer;
     struct image *items;
     size_t count;
     size_t capacity;

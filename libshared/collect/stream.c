@@ -8,6 +8,7 @@
 #include "collect/agent_event.h"
 #include "collect/java_names.h"
 #include "collect/lock_waits.h"
+#include "collect/sched.h"
 #include "collect/wall.h"
 #include "target/process.h"
 #include "wire/records.h"
@@ -51,6 +52,7 @@ struct stream {
     uint64_t decoded_samples;
     struct wall wall;
     struct lock_waits locks;
+    struct sched sched;
     struct lane lanes[WIRE_LANE_COUNT];
 };
 
@@ -248,6 +250,8 @@ static struct error *take_event(struct stream *stream, struct decoding *decoding
                                 const struct agent_event *event)
 {
     struct error *error = lock_waits_take(&stream->locks, decoding, event);
+    if (!error)
+        error = sched_take(&stream->sched, decoding, event);
     return error ? error : wall_take(&stream->wall, decoding, event);
 }
 
@@ -255,6 +259,8 @@ static struct error *take_event(struct stream *stream, struct decoding *decoding
 static struct error *settle(struct stream *stream, struct decoding *decoding)
 {
     struct error *error = lock_waits_settle(&stream->locks, decoding);
+    if (!error)
+        error = sched_settle(&stream->sched, decoding);
     return error ? error : wall_settle(&stream->wall, decoding);
 }
 
@@ -291,6 +297,8 @@ static struct error *decode_batch(struct source *source, struct decoding *decodi
     struct stream *stream = (struct stream *)source;
     if (batch->is_checkpoint)
         return settle(stream, decoding);
+    if (batch->lane == SCHED_LANE)
+        return sched_take_batch(&stream->sched, decoding, batch);
     struct lane *lane = &stream->lanes[batch->lane];
     struct cursor cursor = cursor_over(batch->bytes, batch->size);
     struct error *error = NULL;
@@ -324,6 +332,7 @@ static void end_stream(struct source *source, struct decoding *decoding, const s
     }
     wall_release(&stream->wall);
     lock_waits_release(&stream->locks);
+    sched_release(&stream->sched);
     process_release(&stream->process);
     free(stream);
 }
@@ -333,5 +342,6 @@ struct source *stream_create(pid_t pid)
     struct stream *stream = memory_allocate(1, sizeof(*stream));
     stream->source = (struct source){decode_batch, end_stream};
     process_init(&stream->process, pid);
+    stream->sched.process = &stream->process;
     return &stream->source;
 }

@@ -49,12 +49,12 @@ static struct error *write_wall(struct decoding *decoding, struct place place, s
     return decoding_emit_wait(decoding, WAIT_WALL, event, place.quality);
 }
 
-/* Each sample stands for one interval, around its own time. */
+/* Each sample stands for one interval, around its own time. With sched, that knows better. */
 static struct error *write_offcpu(struct decoding *decoding, const struct wall_thread *thread,
                                   bool is_unfinished)
 {
     struct spell spell = thread->waiting;
-    if (!(decoding->settings->subjects & WIRE_OFFCPU))
+    if ((decoding->settings->subjects & (WIRE_OFFCPU | WIRE_SCHED)) != WIRE_OFFCPU)
         return NULL;
     uint64_t duration_ns = spell.samples * decoding->settings->wall_interval_ns;
     struct event event = {
