@@ -5,16 +5,47 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "agent/agent.h"
 #include "sys/system_call.h"
 
 #define PAGE 4096
 
 static const char *const HOOKED[] = {
-    "__sysv_signal",  "bsd_signal",      "execl",     "execle",      "execlp",      "execv",
-    "execve",         "execveat",        "execvp",    "execvpe",     "fexecve",     "prctl",
-    "pthread_create", "pthread_sigmask", "sigaction", "sigaltstack", "sigignore",   "signal",
-    "sigprocmask",    "sigset",          "syscall",   "sysv_signal", "thrd_create",
+    "__sysv_signal",
+    "bsd_signal",
+    "execl",
+    "execle",
+    "execlp",
+    "execv",
+    "execve",
+    "execveat",
+    "execvp",
+    "execvpe",
+    "fexecve",
+    "prctl",
+    "pthread_create",
+    "pthread_sigmask",
+    "sigaction",
+    "sigaltstack",
+    "sigignore",
+    "signal",
+    "sigprocmask",
+    "sigset",
+    "syscall",
+    "sysv_signal",
+    "thrd_create",
+    /* From here on, only while native locks are recorded. */
+    "pthread_mutex_lock",
+    "pthread_mutex_timedlock",
+    "pthread_mutex_clocklock",
+    "pthread_rwlock_rdlock",
+    "pthread_rwlock_timedrdlock",
+    "pthread_rwlock_clockrdlock",
+    "pthread_rwlock_wrlock",
+    "pthread_rwlock_timedwrlock",
+    "pthread_rwlock_clockwrlock",
 };
+#define LOCK_HOOK_COUNT 9
 #define HOOKED_COUNT (sizeof(HOOKED) / sizeof(HOOKED[0]))
 
 struct patch {
@@ -154,7 +185,8 @@ static void patch_all(bool is_restoring)
     /* A function that another library stands in front of, such as libjsig, stays that library's. */
     void *program = dlopen(NULL, RTLD_LAZY);
     struct patch patch = {.is_restoring = is_restoring, .names = HOOKED};
-    for (size_t hook = 0; hook < HOOKED_COUNT; hook++) {
+    size_t count = HOOKED_COUNT - (agent_records(WIRE_NATIVELOCK) ? 0 : LOCK_HOOK_COUNT);
+    for (size_t hook = 0; hook < count; hook++) {
         patch.libc[hook] = dlsym(RTLD_NEXT, HOOKED[hook]);
         if (patch.libc[hook] && patch.libc[hook] == dlsym(program, HOOKED[hook]))
             patch.ours[hook] = dlsym(own_handle, HOOKED[hook]);

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include "agent/hooks_lock.h"
+
 struct next_functions next;
 
 void next_resolve(void)
@@ -17,6 +19,7 @@ void next_resolve(void)
     next.execvpe = dlsym(RTLD_NEXT, "execvpe");
     next.fexecve = dlsym(RTLD_NEXT, "fexecve");
     next.execveat = dlsym(RTLD_NEXT, "execveat");
+    hooks_lock_resolve();
     /* An older libc lacks some, and the program must not find our error. */
     dlerror();
 }

@@ -9,6 +9,7 @@
 #include "agent/events.h"
 #include "agent/other_clock.h"
 #include "agent/stack.h"
+#include "agent/waits_holders.h"
 #include "sys/context.h"
 #include "sys/system_call.h"
 
@@ -129,7 +130,9 @@ static void answer_nudge(struct thread *thread, const ucontext_t *context)
         struct wire_event event = {.time_ns = system_time_ns(CLOCK_REALTIME),
                                    .tid = thread->tid,
                                    .kind = WIRE_EVENT_RUNNING_STACK};
-        wire_send_event(&lane->writer, event, NO_NAME, true);
+        if (agent_records(WIRE_WALL))
+            wire_send_event(&lane->writer, event, NO_NAME, true);
+        waits_holders_answer(thread, lane);
 
         int64_t cost = system_time_ns(CLOCK_THREAD_CPUTIME_ID) - started;
         lane->writer.lane->walks++;

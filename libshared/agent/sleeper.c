@@ -106,6 +106,14 @@ static void walk(struct watched *thread, struct lane *lane, struct sleeper *slee
         sleeper->wait = WIRE_WAIT_LOCK;
 }
 
+enum sighting sleeper_find(const struct watched *thread, struct sleeper *sleeper,
+                           struct registers *registers)
+{
+    char line[LINE_SIZE];
+    watched_read(thread, "syscall", line, sizeof(line));
+    return parse(line, sleeper, registers);
+}
+
 enum sighting sleeper_walk(struct watched *thread, struct lane *lane, struct sleeper *sleeper)
 {
     struct wire_writer *writer = &lane->writer;

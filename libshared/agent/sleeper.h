@@ -17,5 +17,9 @@ struct sleeper {
     enum wire_wait wait;
 };
 
+/* Only finds the system call, and the registers that the kernel tells. */
+enum sighting sleeper_find(const struct watched *thread, struct sleeper *sleeper,
+                           struct registers *registers);
+
 /* For a thread that is blocked, leaves its stack in the lane, which must have an empty one. */
 enum sighting sleeper_walk(struct watched *thread, struct lane *lane, struct sleeper *sleeper);

@@ -18,7 +18,8 @@ struct thread {
     bool holds_sample_signal; /* one of the program's own is pending, and the clock is stopped */
     bool is_in_exec;
     _Atomic uint32_t nudges_answered;
-    int64_t next_nudge_cpu_ns; /* lets the thread run after a costly walk */
+    int64_t next_nudge_cpu_ns;   /* lets the thread run after a costly walk */
+    _Atomic uintptr_t held_lock; /* for which it was nudged */
     struct thread_clock clock;
     struct jvm_thread jvm;
     struct pace wait_pace;

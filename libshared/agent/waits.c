@@ -9,6 +9,8 @@
 #include "agent/agent.h"
 #include "agent/events.h"
 #include "agent/waits_events.h"
+#include "agent/waits_watch.h"
+#include "agent/watcher.h"
 #include "sys/mix.h"
 #include "sys/system_call.h"
 
@@ -33,8 +35,7 @@ static int64_t asked_interval(enum lock_kind kind)
 
 static bool is_wanted(enum lock_kind kind)
 {
-    return agent.shared && !agent.has_stopped &&
-           agent_records(kind == LOCK_NATIVE ? WIRE_NATIVELOCK : WIRE_LOCK);
+    return agent.shared && !agent.has_stopped && agent_records(wait_subject_of(kind));
 }
 
 /* If so, agent_exit() must follow. */
@@ -142,6 +143,8 @@ struct wait *waits_begin(const struct lock *lock, struct registers registers)
     wait->facts.registers = registers;
     wait->facts.start_ns = waits_now();
     publish(wait, WAIT_OPEN);
+    if (waits_watch_must_wake())
+        watcher_wake();
     return wait;
 }
 
@@ -212,6 +215,8 @@ void waits_end(struct wait *wait, struct registers registers)
         return;
     wait->facts.end_ns = waits_now();
     uint64_t ticket = atomic_exchange(&wait->ticket, wait_ticket_in(wait->ticket, WAIT_CLOSED));
+    if (wait_phase_of(ticket) == WAIT_CLOSED)
+        return;
     if (wait_phase_of(ticket) == WAIT_OPEN) {
         sample_end(wait, &registers);
     } else if (!send_announced_end(wait)) {

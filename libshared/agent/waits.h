@@ -12,14 +12,17 @@ enum lock_kind {
     LOCK_NATIVE,
 };
 
+/* From find_holder: it is held, as by readers, but does not say by whom. */
+#define LOCK_HOLDER_UNNAMED (-1)
+
 struct lock {
     enum lock_kind kind;
     uintptr_t address;             /* the same for all who wait for it */
     struct wire_string class_name; /* readable until the wait ends */
     uintptr_t details[2];          /* for find_holder */
     /*
-     * Returns the holder's tid, or 0 if it cannot be known. Signal-safe, for any thread, and reads
-     * only by peeks, since the wait may have ended.
+     * Returns the holder's tid, or 0 if it is free or cannot be read. Signal-safe, for any thread,
+     * and reads only by peeks, since the wait may have ended.
      */
     int (*find_holder)(const struct lock *lock, struct lane *lane);
 };

@@ -47,6 +47,7 @@ void waits_table_release(struct wait *wait)
 static bool copy_slot(struct wait *wait, struct wait_copy *copy)
 {
     copy->slot = wait;
+    copy->position = wait - slots;
     copy->ticket = wait->ticket;
     if (wait_phase_of(copy->ticket) == WAIT_CLOSED)
         return false;

@@ -34,10 +34,12 @@ struct wait {
     _Alignas(64) _Atomic uint64_t ticket;
     _Atomic pthread_t waiter;
     struct wait_facts facts;
+    int64_t looked_ns; /* the watcher's own: when it last sought the holder */
 };
 
 struct wait_copy {
     struct wait *slot;
+    size_t position;
     uint64_t ticket;
     struct wait_facts facts;
 };
@@ -56,6 +58,11 @@ static inline uint64_t wait_id_of(uint64_t ticket)
 static inline uint64_t wait_ticket_in(uint64_t ticket, enum wait_phase phase)
 {
     return ticket - wait_phase_of(ticket) + phase;
+}
+
+static inline enum wire_subject wait_subject_of(enum lock_kind kind)
+{
+    return kind == LOCK_NATIVE ? WIRE_NATIVELOCK : WIRE_LOCK;
 }
 
 /* Returns a closed slot with a new ticket, or NULL. */

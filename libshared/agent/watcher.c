@@ -10,6 +10,7 @@
 #include "agent/java_locks_earlier.h"
 #include "agent/jvmti.h"
 #include "agent/rounds.h"
+#include "agent/waits_watch.h"
 #include "sys/system_call.h"
 
 #define NS_PER_SECOND 1000000000
@@ -27,11 +28,13 @@ struct scheduling {
 
 static struct {
     _Atomic bool exists;
-    _Atomic uint32_t must_end; /* also a futex */
+    _Atomic bool must_end;
+    _Atomic uint32_t wakings; /* a futex */
     _Atomic int tid;
     pthread_t handle;
     struct watched_list threads;
     struct ledger rounds; /* in monotonic time */
+    struct waits_watch locks;
 } watcher;
 
 /* So that our files take none of the program's numbers, and it cannot close ours. */
@@ -56,11 +59,11 @@ static void ask_for_prompt_turns(void)
     system_call(SYS_sched_setattr, 0, (long)&attributes, 0, 0);
 }
 
-static void sleep_until(int64_t time_ns)
+static void sleep_until(int64_t time_ns, uint32_t wakings)
 {
     struct timespec time = {time_ns / NS_PER_SECOND, time_ns % NS_PER_SECOND};
-    system_call6(SYS_futex, (long)&watcher.must_end, FUTEX_WAIT_BITSET_PRIVATE, 0, (long)&time, 0,
-                 FUTEX_BITSET_MATCH_ANY);
+    system_call6(SYS_futex, (long)&watcher.wakings, FUTEX_WAIT_BITSET_PRIVATE, wakings, (long)&time,
+                 0, FUTEX_BITSET_MATCH_ANY);
 }
 
 /* Does what is due at `now_ns`, and returns when there is more. */
@@ -75,6 +78,10 @@ static int64_t work(int64_t now_ns)
     if (agent.shared->state != WIRE_SAMPLING)
         return next_ns;
     int64_t review_ns = java_locks_review_earlier(now_ns);
+    if (agent_records(WIRE_LOCKS)) {
+        int64_t due_ns = waits_watch_work(&watcher.locks, now_ns);
+        next_ns = due_ns < next_ns ? due_ns : next_ns;
+    }
     rounds_make(&watcher.threads, samples);
     return review_ns < next_ns ? review_ns : next_ns;
 }
@@ -116,9 +123,15 @@ static void *watch(void *unused)
     system_call(SYS_prctl, PR_SET_NAME, (long)"prof watcher", 0, 0);
     nudge_allow_perf(take_own_descriptors());
     ask_for_prompt_turns();
-    for (int64_t next_ns; !watcher.must_end && (next_ns = take_turn());)
-        sleep_until(next_ns);
+    for (;;) {
+        uint32_t wakings = watcher.wakings;
+        int64_t next_ns = watcher.must_end ? 0 : take_turn();
+        if (!next_ns)
+            break;
+        sleep_until(next_ns, wakings);
+    }
 
+    waits_watch_pause(&watcher.locks);
     for (size_t i = 0; i < watcher.threads.count; i++)
         nudge_release(&watcher.threads.threads[i].nudge);
     /* A preloaded agent has no other thread to notice the end. */
@@ -143,13 +156,19 @@ void watcher_start(void)
     errno = saved_errno;
 }
 
+void watcher_wake(void)
+{
+    watcher.wakings++;
+    system_call(SYS_futex, (long)&watcher.wakings, FUTEX_WAKE_PRIVATE, 1, 0);
+}
+
 bool watcher_suspend(void)
 {
     if (!agent_is_in_own_process() || !atomic_exchange(&watcher.exists, false))
         return false;
     int saved_errno = errno, cancellation;
     watcher.must_end = true;
-    system_call(SYS_futex, (long)&watcher.must_end, FUTEX_WAKE_PRIVATE, 1, 0);
+    watcher_wake();
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     pthread_join(watcher.handle, NULL);
     pthread_setcancelstate(cancellation, NULL);
@@ -167,6 +186,7 @@ void watcher_stop(void)
     if (!watcher_suspend())
         return;
     watched_release(&watcher.threads);
+    waits_watch_release(&watcher.locks);
     watcher.rounds = (struct ledger){0};
 }
 
@@ -174,5 +194,6 @@ void watcher_forget_after_fork(void)
 {
     watcher.exists = false;
     watcher.threads = (struct watched_list){0};
+    watcher.locks = (struct waits_watch){0};
     watcher.rounds = (struct ledger){0};
 }

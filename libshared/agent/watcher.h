@@ -10,6 +10,9 @@
 /* Does nothing if the recording needs no watcher, or has one. Not signal-safe. */
 void watcher_start(void);
 
+/* Gives it a turn now. Signal-safe. */
+void watcher_wake(void);
+
 /* Returns once the kernel no longer counts the thread, and whether there was one. */
 bool watcher_suspend(void);
 
