@@ -53,6 +53,14 @@ static inline int64_t time_max(int64_t one, int64_t other)
     return one > other ? one : other;
 }
 
+/* For qsort(), of int64_t. */
+static inline int time_compare(const void *left, const void *right)
+{
+    int64_t one = *(const int64_t *)left;
+    int64_t other = *(const int64_t *)right;
+    return (one > other) - (one < other);
+}
+
 /* The length that two intervals have in common. */
 static inline int64_t time_overlap(int64_t start, int64_t end, int64_t other_start,
                                    int64_t other_end)

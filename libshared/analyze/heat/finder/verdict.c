@@ -1,0 +1,253 @@
+#include "analyze/heat/finder/verdict.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+#define ROLE_BIT(role) (1U << (role))
+#define ACTIVE_ROLES (ROLE_BIT(ROLE_RUNS) | ROLE_BIT(ROLE_WAITS))
+
+struct trial {
+    struct blame *blame;
+    const struct survey *survey;
+    struct testimony all;
+    struct witness *room; /* for the witnesses last called */
+    struct verdict *verdict;
+    int64_t length_ns;
+    struct map victims; /* thread ids */
+};
+
+enum among {
+    AMONG_ALL,
+    AMONG_VICTIMS,
+    AMONG_OTHERS,
+};
+
+/* All zeros but for the roles calls every thread of the program. */
+struct summons {
+    unsigned roles;
+    enum among among;
+    enum party party;
+    string_id pool;
+    thread_id thread;
+    unsigned without_clues;
+    int64_t least_ns;
+};
+
+static bool is_summoned(struct trial *trial, const struct summons *summons,
+                        const struct witness *witness)
+{
+    const struct survey *survey = trial->survey;
+    bool is_victim = map_find(&trial->victims, witness->thread) != NULL;
+    return summons->roles & ROLE_BIT(witness->role) &&
+           (summons->among == AMONG_ALL || is_victim == (summons->among == AMONG_VICTIMS)) &&
+           clues_party(&survey->clues, witness->thread, witness->stack) == summons->party &&
+           (!summons->pool || survey->threads[witness->thread].pool == summons->pool) &&
+           (!summons->thread || witness->thread == summons->thread) &&
+           !(survey->clues.of_stack[witness->stack] & summons->without_clues) &&
+           witness->amount_ns >= (float)summons->least_ns;
+}
+
+/* The result lasts until the next call. */
+static struct testimony summon(struct trial *trial, struct summons summons)
+{
+    struct testimony testimony = {trial->room, 0};
+    for (size_t i = 0; i < trial->all.count; i++) {
+        if (is_summoned(trial, &summons, &trial->all.items[i]))
+            testimony.items[testimony.count++] = trial->all.items[i];
+    }
+    return testimony;
+}
+
+static double time_of(struct trial *trial, struct summons summons)
+{
+    struct testimony testimony = summon(trial, summons);
+    double total = 0;
+    for (size_t i = 0; i < testimony.count; i++)
+        total += testimony.items[i].amount_ns;
+    return total;
+}
+
+static void name_victims(struct trial *trial, struct testimony testimony)
+{
+    struct verdict *verdict = trial->verdict;
+    for (size_t i = 0; i < testimony.count; i++) {
+        thread_id thread = testimony.items[i].thread;
+        uint64_t *is_named = map_insert(&trial->victims, thread);
+        if (*is_named || !thread)
+            continue;
+        *is_named = true;
+        if (verdict->thread_count < STALL_MOST_THREADS)
+            verdict->threads[verdict->thread_count] = thread;
+        verdict->thread_count++;
+    }
+}
+
+static bool find_victims(struct trial *trial, struct summons summons)
+{
+    struct testimony testimony = summon(trial, summons);
+    name_victims(trial, testimony);
+    blame_largest(trial->blame, testimony, &trial->verdict->victims);
+    return testimony.count > 0;
+}
+
+static void find_unusual_bystanders(struct trial *trial)
+{
+    struct summons others = {ACTIVE_ROLES, AMONG_OTHERS, .without_clues = CLUE_IDLE};
+    blame_unusual(trial->blame, summon(trial, others), trial->length_ns, &trial->verdict->culprits);
+}
+
+static bool judge_pause(struct trial *trial)
+{
+    struct verdict *verdict = trial->verdict;
+    name_victims(trial, summon(trial, (struct summons){.roles = ROLE_BIT(ROLE_IS_PAUSED)}));
+    verdict->victims_are_from_before =
+        find_victims(trial, (struct summons){.roles = ROLE_BIT(ROLE_RAN_BEFORE)});
+    struct testimony work = summon(trial, (struct summons){ROLE_BIT(ROLE_RUNS), .party = PARTY_PAUSE});
+    double gc_ns = 0;
+    double all_ns = 0;
+    for (const struct witness *witness = work.items; witness < work.items + work.count; witness++) {
+        const struct traits *traits = &trial->survey->source->traits;
+        bool is_gc = traits_category(traits, witness->stack, witness->thread) == CATEGORY_GC;
+        gc_ns += is_gc ? witness->amount_ns : 0;
+        all_ns += witness->amount_ns;
+    }
+    if (verdict->finding.sign == SIGN_COLLECTOR_WORK && gc_ns < all_ns / 2)
+        verdict->finding.kind = STALL_SAFEPOINT;
+    blame_unusual(trial->blame, work, trial->length_ns, &verdict->culprits);
+    return true;
+}
+
+static void find_holders(struct trial *trial)
+{
+    struct verdict *verdict = trial->verdict;
+    struct stall_stacks *culprits = &verdict->culprits;
+    struct summons holders = {.roles = ROLE_BIT(ROLE_HOLDS_THE_LOCK)};
+    blame_largest(trial->blame, summon(trial, holders), culprits);
+    if (culprits->count > 0 && culprits->items[0].stack) {
+        struct stall_stacks unusual;
+        blame_unusual(trial->blame, summon(trial, holders), trial->length_ns, &unusual);
+        if (unusual.count > 0 && unusual.items[0].share >= culprits->items[0].share / 2)
+            *culprits = unusual;
+        verdict->knows_the_holder = true;
+        return;
+    }
+    /* The JDK names only the last owner. One that waited with the rest is not the cause. */
+    holders.among = AMONG_OTHERS;
+    blame_largest(trial->blame, summon(trial, holders), culprits);
+    if (culprits->count == 0 || !culprits->items[0].thread) {
+        find_unusual_bystanders(trial);
+        return;
+    }
+    verdict->knows_the_holder = true;
+    struct summons doings = {ACTIVE_ROLES, .thread = culprits->items[0].thread};
+    struct stall_stacks seen;
+    blame_unusual(trial->blame, summon(trial, doings), trial->length_ns, &seen);
+    if (seen.count == 0)
+        blame_largest(trial->blame, summon(trial, doings), &seen);
+    if (seen.count > 0)
+        *culprits = seen;
+}
+
+static bool is_warm_up(struct trial *trial, struct summons summons)
+{
+    double all_ns = time_of(trial, summons);
+    summons.without_clues |= CLUE_WARM_UP;
+    return time_of(trial, summons) < 0.7 * all_ns;
+}
+
+static bool judge_lock(struct trial *trial)
+{
+    struct summons waiters = {.roles = ROLE_BIT(ROLE_WANTS_THE_LOCK)};
+    find_victims(trial, waiters);
+    find_holders(trial);
+    return !is_warm_up(trial, waiters) || trial->length_ns > NS_PER_SECOND;
+}
+
+static bool judge_wait(struct trial *trial)
+{
+    struct summons waiters = {ROLE_BIT(ROLE_WAITS), .pool = trial->verdict->finding.pool,
+                              .without_clues = CLUE_IDLE, .least_ns = trial->length_ns / 2};
+    if (!find_victims(trial, waiters)) {
+        waiters.least_ns = 0;
+        find_victims(trial, waiters);
+    }
+    find_unusual_bystanders(trial);
+    return !is_warm_up(trial, waiters) || trial->length_ns > NS_PER_SECOND;
+}
+
+static bool judge_burst(struct trial *trial)
+{
+    struct verdict *verdict = trial->verdict;
+    const struct finding *finding = &verdict->finding;
+    struct summons runners = {.roles = ROLE_BIT(ROLE_RUNS)};
+    double lift =
+        blame_unusual(trial->blame, summon(trial, runners), trial->length_ns, &verdict->culprits);
+    if (verdict->culprits.count == 0)
+        blame_largest(trial->blame, summon(trial, runners), &verdict->culprits);
+    if (verdict->culprits.count == 0)
+        return false;
+
+    const struct profile *profile = trial->survey->profile;
+    function_id function = profile_frame(profile, verdict->culprits.items[0].frame)->function;
+    struct testimony testimony = summon(trial, runners);
+    struct testimony in_it = {testimony.items, 0};
+    for (size_t i = 0; i < testimony.count; i++) {
+        if (blame_has_function(profile, testimony.items[i].stack, function))
+            in_it.items[in_it.count++] = testimony.items[i];
+    }
+    name_victims(trial, in_it);
+    /* More of the same work is what a busy machine gives when it has a CPU to spare. */
+    bool is_notable = finding->sign == SIGN_LONG_CALL || lift >= 1.5 ||
+                      finding->level >= 3 * finding->usual_level;
+    return is_notable && !is_warm_up(trial, runners);
+}
+
+static bool judge_starvation(struct trial *trial)
+{
+    find_victims(trial, (struct summons){.roles = ROLE_BIT(ROLE_IS_READY) | ROLE_BIT(ROLE_SEEMS_TO_RUN)});
+    find_unusual_bystanders(trial);
+    return true;
+}
+
+static bool judge_silence(struct trial *trial)
+{
+    struct verdict *verdict = trial->verdict;
+    struct summons before = {ROLE_BIT(ROLE_RAN_BEFORE), .pool = verdict->finding.pool};
+    verdict->victims_are_from_before = find_victims(trial, before);
+    struct summons waiting = {ROLE_BIT(ROLE_WAITS), .among = AMONG_VICTIMS};
+    struct summons stuck = {ROLE_BIT(ROLE_WAITS), AMONG_VICTIMS, .without_clues = CLUE_IDLE};
+    struct summons ready = {ROLE_BIT(ROLE_IS_READY), .among = AMONG_VICTIMS};
+    double waiting_ns = time_of(trial, waiting);
+    double stuck_ns = time_of(trial, stuck);
+    if (time_of(trial, ready) > (double)trial->length_ns / 2 && time_of(trial, ready) > stuck_ns) {
+        verdict->finding.kind = STALL_STARVATION;
+        return judge_starvation(trial);
+    }
+    find_unusual_bystanders(trial);
+    if (stuck_ns >= (double)trial->length_ns / 2) {
+        verdict->victims_are_from_before = false;
+        blame_largest(trial->blame, summon(trial, stuck), &verdict->victims);
+        return true;
+    }
+    /* Threads that wait for work are not frozen. */
+    return waiting_ns < (double)trial->length_ns / 2 && !is_warm_up(trial, before);
+}
+
+bool verdict_reach(struct blame *blame, const struct finding *finding, struct testimony witnesses,
+                   struct verdict *verdict)
+{
+    static bool (*const JUDGES[])(struct trial *) = {
+        [SIGN_PAUSE_EVENT] = judge_pause,        [SIGN_LOCK_EVENTS] = judge_lock,
+        [SIGN_COLLECTOR_WORK] = judge_pause,     [SIGN_LONG_WAIT] = judge_wait,
+        [SIGN_LONG_CALL] = judge_burst,          [SIGN_RISE] = judge_burst,
+        [SIGN_READY_THREADS] = judge_starvation, [SIGN_SILENCE] = judge_silence,
+    };
+    *verdict = (struct verdict){.finding = *finding};
+    AUTO_FREE struct witness *room = memory_allocate(witnesses.count, sizeof(*room));
+    struct trial trial = {blame,   blame->survey, witnesses,
+                          room, verdict,       .length_ns = finding_length(finding)};
+    bool is_a_stall = JUDGES[finding->sign](&trial);
+    map_release(&trial.victims);
+    return is_a_stall;
+}
