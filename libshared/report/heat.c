@@ -4,7 +4,8 @@
 
 #include "analyze/heat/cells.h"
 #include "analyze/heat/coverage.h"
-#include "analyze/heat/stalls.h"
+#include "analyze/heat/finder/finder.h"
+#include "analyze/heat/slices.h"
 #include "analyze/heat/timeline.h"
 #include "analyze/view_builder.h"
 #include "base/memory.h"
@@ -76,6 +77,25 @@ static struct error *accept_selected(struct event_sink *sink, const struct event
     return tape_add(report->source.tape, event);
 }
 
+static void warn_of_idle_options(const struct heat_report *report)
+{
+    const struct report_options *options = &report->options->report;
+    const char *shows_stacks = report->options->timeline ? "html json" : "html";
+    const struct option_use uses[] = {
+        {options->threads, "--threads", shows_stacks},
+        {options->shape.classify, "--classify", shows_stacks},
+        {options->shape.skip > 0, "--skip", shows_stacks},
+        {options->shape.reverse, "--reverse", shows_stacks},
+        {options->shape.slice_ns > 0, "--slice", "text json"},
+        {options->style.inverted, "--inverted", "html"},
+        {options->style.minimum_width != NULL, "--minwidth", "html"},
+        {options->style.highlight != NULL, "--highlight", "html"},
+        {options->title != NULL, "--title", "text html"},
+        {report->options->is_utc, "--utc", "text html"},
+    };
+    relevance_warn(uses, ARRAY_LENGTH(uses), &report->destinations);
+}
+
 static struct error *connect_stages(struct heat_report *report, struct profile *profile)
 {
     const struct report_options *options = &report->options->report;
@@ -92,7 +112,11 @@ static struct error *connect_stages(struct heat_report *report, struct profile *
         error = shaper_init(&report->shaper, profile, &report->shape, report->names);
     if (!error)
         error = selection_create(&request, &report->selection);
-    return error ? error : destinations_open(&report->destinations, &outputs);
+    if (!error)
+        error = destinations_open(&report->destinations, &outputs);
+    if (!error)
+        warn_of_idle_options(report);
+    return error;
 }
 
 struct error *heat_report_create(struct profile *profile, const struct heat_options *options,
@@ -193,44 +217,70 @@ static void explain(const struct heat_report *report, const struct view *view)
                      profile_text(view->profile, event->name).data, buffer_text(&text).data);
 }
 
+/* Everything that the writers may read, of which only what they need is built. */
+struct results {
+    struct view view;
+    struct heat heat;
+    struct tracks tracks;
+    struct stalls stalls;
+    struct slices slices;
+};
+
+static struct error *build_results(struct heat_report *report, struct results *results)
+{
+    const struct heat_options *options = report->options;
+    struct heat_source *source = &report->source;
+    struct heat *heat = &results->heat;
+    bool has_page = writes(report, "html");
+    bool shows_all = has_page || writes(report, "json");
+    *heat = (struct heat){
+        .shows_stalls = options->stalls,
+        .shows_timeline = options->timeline,
+        .is_utc = options->is_utc,
+    };
+    if (shows_all || options->stalls) {
+        stalls_find(source, &options->inputs, &results->stalls);
+        heat->stalls = &results->stalls;
+    }
+    tracks_choose(source, shows_all, &results->tracks, &results->view);
+    results->view.style = report->style;
+    results->view.heat = heat;
+    if (has_page || options->timeline)
+        timeline_build(source, heat);
+    cells_build(source, &results->tracks, has_page, &results->view, heat);
+
+    struct slice_request slicing = {source, &results->tracks, &results->view,
+                                    options->report.shape.slice_ns};
+    heat->slices = slicing.length_ns ? &results->slices : NULL;
+    struct error *error = heat->slices ? slices_build(&slicing, &results->slices) : NULL;
+    tracks_name_frames(source, &results->view);
+    return error_first(error, tape_take_error(source->tape));
+}
+
+static void release_results(struct results *results)
+{
+    timeline_release(&results->heat.timeline);
+    cells_release(&results->heat);
+    buffer_release(&results->heat.coarsening);
+    stalls_release(&results->stalls);
+    slices_release(&results->slices);
+    tracks_release(&results->tracks);
+    view_release(&results->view);
+}
+
 struct error *heat_report_finish(struct heat_report *report)
 {
     struct error *error = selection_finish(report->selection);
     if (error)
         return error;
-    const struct heat_options *options = report->options;
-    struct heat_source *source = &report->source;
     find_axis(report);
-    source_prepare(source);
-
-    bool has_page = writes(report, "html");
-    struct stalls stalls = {0};
-    struct heat heat = {
-        .stalls = &stalls,
-        .shows_stalls = options->stalls,
-        .shows_timeline = options->timeline,
-        .is_utc = options->is_utc,
-    };
-    struct tracks tracks;
-    struct view view;
-    tracks_choose(source, has_page || writes(report, "json"), &tracks, &view);
-    cells_build(source, &tracks, has_page, &view, &heat);
-    if (has_page || options->timeline)
-        timeline_build(source, &heat);
-    tracks_name_frames(source, &view);
-    view.style = report->style;
-    view.heat = &heat;
-
-    error = tape_take_error(source->tape);
+    source_prepare(&report->source);
+    struct results results = {0};
+    error = build_results(report, &results);
     for (size_t i = 0; i < report->destinations.count && !error; i++)
-        error = destination_finish(&report->destinations.items[i], &view);
+        error = destination_finish(&report->destinations.items[i], &results.view);
     if (!error)
-        explain(report, &view);
-
-    timeline_release(&heat.timeline);
-    cells_release(&heat);
-    buffer_release(&heat.coarsening);
-    tracks_release(&tracks);
-    view_release(&view);
+        explain(report, &results.view);
+    release_results(&results);
     return error;
 }

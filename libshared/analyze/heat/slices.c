@@ -64,7 +64,8 @@ static string_id name_of(const struct builder *builder, const struct event *even
     const struct heat_source *source = builder->request.source;
     if (event->stack == STACK_NONE)
         return profile_intern_string(source->profile, MARKER_NO_STACK);
-    return names_of_frame(source->shaper->names, profile_stack(source->profile, event->stack)->frame);
+    return names_of_frame(source->shaper->names,
+                          profile_stack(source->profile, event->stack)->frame);
 }
 
 static double amount_of(const struct builder *builder, const struct event *event)
@@ -86,7 +87,8 @@ static void add_to_totals(void *context, const struct event *event)
         amount *= (double)axis_covered(&source->axis, event->time_ns, end_ns) /
                   (double)(end_ns - event->time_ns);
     string_id name = name_of(builder, event);
-    builder->totals = memory_reserve(builder->totals, &builder->total_capacity, name + 1, sizeof(double));
+    builder->totals =
+        memory_reserve(builder->totals, &builder->total_capacity, name + 1, sizeof(double));
     builder->totals[name] += amount;
     builder->amount += amount;
     builder->samples += event->samples;
@@ -99,7 +101,8 @@ static void add_sum(struct builder *builder, size_t slice, string_id name, doubl
     uint64_t *number = map_insert(&builder->sum_numbers, (uint64_t)slice << 32 | name);
     if (!*number) {
         *number = ++builder->sum_count;
-        builder->sums = memory_reserve(builder->sums, &builder->sum_capacity, *number, sizeof(struct sum));
+        builder->sums =
+            memory_reserve(builder->sums, &builder->sum_capacity, *number, sizeof(struct sum));
         builder->sums[*number - 1] = (struct sum){(uint32_t)slice, name, 0};
     }
     builder->sums[*number - 1].amount += amount;
@@ -157,7 +160,8 @@ static int compare_sums(const void *left, const void *right, void *profile)
     return text_compare(profile_text(profile, one->name), profile_text(profile, other->name));
 }
 
-static void describe_slice(struct builder *builder, size_t index, const struct sum *sums, size_t count)
+static void describe_slice(struct builder *builder, size_t index, const struct sum *sums,
+                           size_t count)
 {
     struct slice *slice = &builder->slices->items[index];
     double part = (double)slice->covered_ns / builder->covered_ns;
@@ -175,7 +179,8 @@ static void describe_slice(struct builder *builder, size_t index, const struct s
         slice->amount += function.amount;
         distance += fabs(function.amount - usual) - usual;
         /* What came says more than what it displaced. */
-        double away = function.amount > usual ? 2 * (function.amount - usual) : usual - function.amount;
+        double away =
+            function.amount > usual ? 2 * (function.amount - usual) : usual - function.amount;
         if (away > furthest) {
             furthest = away;
             slice->oddest = function;
@@ -247,7 +252,8 @@ struct error *slices_build(const struct slice_request *request, struct slices *s
     struct error *error = list_windows(axis, slices);
     if (error)
         return error;
-    struct builder builder = {*request, slices, .covered_ns = (double)axis_covered(axis, 0, INT64_MAX)};
+    struct builder builder = {*request, slices,
+                              .covered_ns = (double)axis_covered(axis, 0, INT64_MAX)};
     builder.distances = memory_allocate(slices->count, sizeof(double));
     builder.sums = memory_reserve(NULL, &builder.sum_capacity, 1, sizeof(struct sum));
     tape_play(request->source->tape, add_to_totals, &builder);

@@ -22,6 +22,7 @@ struct stall {
     int64_t duration_ns;
 };
 
+/* These stacks are as recorded, with no roots or class added. */
 struct stall_stack {
     stack_id stack;   /* or STACK_NONE, if only the thread is known */
     thread_id thread; /* one that was seen there, or 0 */
@@ -50,8 +51,8 @@ struct stall_group {
     size_t thread_count;                   /* of all that were hit */
     struct stall_stacks victims;           /* what they were in */
     struct stall_stacks culprits;          /* the lock's holders, or what ran unusually much */
-    bool knows_the_holder; /* the culprits held the lock */
-    bool victims_are_from_before; /* they were last seen just before the stall */
+    bool knows_the_holder;                 /* the culprits held the lock */
+    bool victims_are_from_before;          /* they were last seen just before the stall */
     string_id command;                     /* "prof-report --from ...", quoted for the shell */
 };
 

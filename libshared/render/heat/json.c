@@ -47,7 +47,8 @@ static void put_time(struct json *json, const char *before, int64_t time_ns)
 
 static void put_amount(struct json *json, const char *before, double amount)
 {
-    json_append_number(&json->text, before, amount < 1e5 ? round(amount * 1000) / 1000 : round(amount));
+    json_append_number(&json->text, before,
+                       amount < 1e5 ? round(amount * 1000) / 1000 : round(amount));
 }
 
 /* Starts an item of a list on a line of its own, and keeps the buffer short. */
@@ -76,7 +77,8 @@ static void put_axis(struct json *json)
 {
     const struct heat_axis *axis = &json->heat->axis;
     if (axis->is_epoch)
-        put_length(json, "{\n  \"epoch_ms\": ", axis->origin_ns - axis->origin_ns % NS_PER_MILLISECOND);
+        put_length(json,
+                   "{\n  \"epoch_ms\": ", axis->origin_ns - axis->origin_ns % NS_PER_MILLISECOND);
     else
         put(json, "{\n  \"epoch_ms\": null");
     put_length(json, ",\n  \"cell_ms\": ", axis->cell_ns);
@@ -119,7 +121,8 @@ static void put_stall_stacks(struct json *json, const char *key, const struct st
         const struct stall_stack *item = &stacks->items[i];
         begin_item(json, i, "       ");
         put_name(json, "{\"function\": ", item->frame ? view->frame_names[item->frame] : 0);
-        put_name(json, ", \"thread\": ", item->thread ? pools_thread_name(view->profile, item->thread) : 0);
+        put_name(json, ", \"thread\": ",
+                 item->thread ? pools_thread_name(view->profile, item->thread) : 0);
         json_append_string(&json->text, ", \"state\": ", text_of(timeline_state_name(item->state)));
         put_amount(json, ", \"share\": ", item->share);
         put_stack(json, ", \"stack\": ", item->stack);

@@ -22,7 +22,8 @@ void screen_close(struct screen *screen);
 /* Drops the blanks at the end of the line. */
 void screen_end_line(struct screen *screen);
 
-/* Appends the character, on a background from the 256 colours if there is colour and it is not 0. */
+/* Appends the character, on a background from the 256 colours if there is colour and it is not 0.
+ */
 void screen_paint(struct screen *screen, char character, int colour, int count);
 
 /* Appends users' text, made safe. */

@@ -152,7 +152,8 @@ static void write_row(struct screen *screen, const struct layout *layout, size_t
     if (row > 0 && start_ns > layout->rows[row - 1] + layout->row_ns)
         write_gap(screen, layout, start_ns);
     if (layout->shows_time_of_day)
-        buffer_append_format(&screen->text, "%s ", screen_time_of_day(screen, start_ns, false).text);
+        buffer_append_format(&screen->text, "%s ",
+                             screen_time_of_day(screen, start_ns, false).text);
     buffer_append_format(&screen->text, "%*s ", layout->label_width - 1,
                          screen_offset(screen, start_ns, 0).text);
     for (int i = 0; i < layout->cells; i++) {

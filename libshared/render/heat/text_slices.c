@@ -14,7 +14,8 @@ static struct short_text format_amount(const struct screen *screen, double amoun
     return terminal_amount(&screen->view->events[0], round(amount));
 }
 
-static void write_slice(struct screen *screen, const struct slice *slice, int time_width, int digits)
+static void write_slice(struct screen *screen, const struct slice *slice, int time_width,
+                        int digits)
 {
     buffer_append_format(&screen->text, "%c %*s %*s ", slice->is_odd ? '!' : ' ', time_width,
                          screen_offset(screen, slice->start_ns, digits).text, AMOUNT_WIDTH,
@@ -40,7 +41,8 @@ void heat_slices_write(struct screen *screen)
     const struct slices *slices = screen->heat->slices;
     int digits = screen_digits_for(slices->length_ns);
     int64_t last_ns = slices->items[slices->count - 1].start_ns;
-    int time_width = (int)time_max(strlen("Start"), strlen(screen_offset(screen, last_ns, digits).text));
+    int time_width =
+        (int)time_max(strlen("Start"), strlen(screen_offset(screen, last_ns, digits).text));
     buffer_append_format(&screen->text, "\n  %*s %*s  Hottest functions", time_width, "Start",
                          AMOUNT_WIDTH, terminal_amount_heading(&screen->view->events[0]));
     screen_end_line(screen);

@@ -63,7 +63,8 @@ static void write_threads(struct screen *screen, const struct stall_group *group
         screen_append_name(screen, pools_thread_name(screen->view->profile, group->threads[i]));
     }
     if (group->thread_count > STALL_MOST_THREADS)
-        buffer_append_format(&screen->text, " and %zu more", group->thread_count - STALL_MOST_THREADS);
+        buffer_append_format(&screen->text, " and %zu more",
+                             group->thread_count - STALL_MOST_THREADS);
     screen_end_line(screen);
 }
 
@@ -86,7 +87,8 @@ static void write_frames(struct screen *screen, const struct stall_stack *item)
     }
 }
 
-static void write_stacks(struct screen *screen, const char *label, const struct stall_stacks *stacks)
+static void write_stacks(struct screen *screen, const char *label,
+                         const struct stall_stacks *stacks)
 {
     for (size_t i = 0; i < stacks->count; i++) {
         const struct stall_stack *item = &stacks->items[i];
@@ -132,7 +134,8 @@ void heat_stalls_write(struct screen *screen)
     if (count > 1)
         buffer_append_format(&screen->text, " with %zu cause%s", stalls->group_count,
                              stalls->group_count == 1 ? "" : "s");
-    buffer_append_string(&screen->text, stalls->left_out ? "; shorter ones are left out.\n" : ".\n");
+    buffer_append_string(&screen->text,
+                         stalls->left_out ? "; shorter ones are left out.\n" : ".\n");
     size_t limit = view_row_limit(screen->view, USUAL_GROUPS);
     for (size_t i = 0; i < stalls->group_count && i < limit; i++)
         write_group(screen, i + 1, &stalls->groups[i]);

@@ -95,11 +95,14 @@ static void write_ruler(struct chart *chart)
     screen_end_line(screen);
 }
 
-static void add_lane(const struct heat_axis *axis, const struct heat_lane *lane, struct column *columns)
+static void add_lane(const struct heat_axis *axis, const struct heat_lane *lane,
+                     struct column *columns)
 {
-    for (const struct heat_span *span = lane->spans; span < lane->spans + lane->span_count; span++) {
+    for (const struct heat_span *span = lane->spans; span < lane->spans + lane->span_count;
+         span++) {
         uint32_t last = axis_cell_at(axis, span->end_ns - 1);
-        for (uint32_t i = axis_cell_at(axis, span->start_ns); i <= last && i < axis->cell_count; i++) {
+        for (uint32_t i = axis_cell_at(axis, span->start_ns); i <= last && i < axis->cell_count;
+             i++) {
             int64_t start_ns = axis_cell_start(axis, i);
             columns[i].ns[MARK_OF_STATE[span->state]] +=
                 time_overlap(start_ns, start_ns + axis->cell_ns, span->start_ns, span->end_ns);
@@ -213,7 +216,8 @@ void heat_timeline_write(struct screen *screen)
 {
     const struct heat_timeline *timeline = &screen->heat->timeline;
     if (timeline->lane_count == 0) {
-        buffer_append_string(&screen->text, "\nNo event tells of a thread's state; record with -e wall.\n");
+        buffer_append_string(&screen->text,
+                             "\nNo event tells of a thread's state; record with -e wall.\n");
         return;
     }
     struct chart chart = {screen, .label_width = measure_labels(screen)};

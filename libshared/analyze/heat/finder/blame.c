@@ -12,7 +12,7 @@
 struct tally {
     float run_ns; /* in the whole recording */
     float wait_ns;
-    float seen_ns; /* among the witnesses at hand */
+    float seen_ns;       /* among the witnesses at hand */
     uint32_t last_visit; /* so that recursion counts once */
 };
 
@@ -100,7 +100,8 @@ static struct stall_stack take(const struct blame *blame, struct testimony *rest
             continue;
         if (witness.amount_ns >= heaviest) {
             heaviest = witness.amount_ns;
-            taken = (struct stall_stack){witness.stack, witness.thread, 0, witness.state, taken.share};
+            taken =
+                (struct stall_stack){witness.stack, witness.thread, 0, witness.state, taken.share};
         }
         taken.share += witness.amount_ns;
         rest->items[i] = rest->items[--rest->count];

@@ -135,8 +135,8 @@ static void close_call(struct search *search, const struct follower *follower, s
     }
     while (search->call_count == MOST_CALLS)
         drop_short_calls(search);
-    search->calls = memory_reserve(search->calls, &search->call_capacity, search->call_count + 1,
-                                   sizeof(call));
+    search->calls =
+        memory_reserve(search->calls, &search->call_capacity, search->call_count + 1, sizeof(call));
     search->calls[search->call_count++] = call;
 }
 
@@ -182,8 +182,8 @@ static void follow(void *context, const struct sighting *sighting)
     follower->path = path;
     follower->run_ns += sighting->amount_ns;
     /* A batch of wall samples ends one interval after its last. */
-    follower->last_ns = time_max(sighting->start_ns,
-                                 sighting->end_ns - (int64_t)search->survey->run_interval_ns);
+    follower->last_ns =
+        time_max(sighting->start_ns, sighting->end_ns - (int64_t)search->survey->run_interval_ns);
 }
 
 static void add_callees(struct search *search)
@@ -235,7 +235,8 @@ static bool is_rare(const struct search *search, const struct call *call)
 static void report_calls(const struct search *search, struct findings *findings)
 {
     struct findings rare = {0};
-    for (const struct call *call = search->calls; call < search->calls + search->call_count; call++) {
+    for (const struct call *call = search->calls; call < search->calls + search->call_count;
+         call++) {
         struct finding finding = {call->start_ns, call->end_ns, STALL_BURST, SIGN_LONG_CALL,
                                   .pool = search->survey->threads[call->thread].pool};
         if (is_rare(search, call) && is_an_interruption(search, call))

@@ -44,9 +44,11 @@ static const struct {
     const char *prefix;
     enum party party;
 } THREAD_CLUES[] = {
-    {"GC Thread#", PARTY_PAUSE}, {"GC task thread", PARTY_PAUSE},   {"ParGC Thread", PARTY_PAUSE},
-    {"VM Thread", PARTY_PAUSE},  {"JFR ", PARTY_RUNTIME},           {"swapper", PARTY_RUNTIME},
-    {"Sweeper", PARTY_RUNTIME},  {"Service Thread", PARTY_RUNTIME}, {"Monitor Deflat", PARTY_RUNTIME},
+    {"GC Thread#", PARTY_PAUSE},       {"GC task thread", PARTY_PAUSE},
+    {"ParGC Thread", PARTY_PAUSE},     {"VM Thread", PARTY_PAUSE},
+    {"JFR ", PARTY_RUNTIME},           {"swapper", PARTY_RUNTIME},
+    {"Sweeper", PARTY_RUNTIME},        {"Service Thread", PARTY_RUNTIME},
+    {"Monitor Deflat", PARTY_RUNTIME},
 };
 
 static bool is_in_the_system(const struct profile *profile, const struct function *function)

@@ -57,8 +57,9 @@ static bool append_best_event(const struct survey *survey, const struct verdict 
     if (!verdict->longest_wait.type || finding->sign != SIGN_LONG_WAIT)
         return false;
     buffer_append_string(out, " -e");
-    append_word(out, profile_text(survey->profile,
-                                  profile_event_type(survey->profile, verdict->longest_wait.type)->name));
+    append_word(
+        out, profile_text(survey->profile,
+                          profile_event_type(survey->profile, verdict->longest_wait.type)->name));
     return true;
 }
 

@@ -10,8 +10,8 @@
 struct gatherer {
     const struct survey *survey;
     const struct findings *findings;
-    int64_t *latest_end_ns; /* of each finding and those before it */
-    size_t *counts;         /* of each finding's witnesses */
+    int64_t *latest_end_ns;   /* of each finding and those before it */
+    size_t *counts;           /* of each finding's witnesses */
     struct record_table keys; /* witnesses without their amounts */
     float *amounts;
     size_t amount_capacity;
@@ -40,7 +40,8 @@ static double part_within(int64_t start_ns, int64_t end_ns, int64_t from_ns, int
     return (double)time_overlap(start_ns, end_ns, from_ns, to_ns) / (double)(end_ns - start_ns);
 }
 
-static void note_wait(struct gatherer *gatherer, uint32_t index, const struct event *event, double within_ns)
+static void note_wait(struct gatherer *gatherer, uint32_t index, const struct event *event,
+                      double within_ns)
 {
     struct longest_wait *longest = &gatherer->longest_waits[index];
     if (within_ns > longest->within_ns)
@@ -93,10 +94,12 @@ static void add_to_finding(struct gatherer *gatherer, uint32_t index, const stru
             !(survey->clues.of_stack[event->stack] & CLUE_IDLE))
             note_wait(gatherer, index, event, within_ns);
         witness.role = ROLE_RAN_BEFORE;
-        part = part_within(event->time_ns, end_ns, finding->start_ns - LOOK_BACK_NS, finding->start_ns);
+        part = part_within(event->time_ns, end_ns, finding->start_ns - LOOK_BACK_NS,
+                           finding->start_ns);
         if (sighting.activity == ACTIVITY_RUN && finding->kind != STALL_BURST)
             add(gatherer, witness, part * sighting.amount_ns);
-    } else if (source_family(survey->source, event) == FAMILY_WALL && event->state == STATE_RUNNING) {
+    } else if (source_family(survey->source, event) == FAMILY_WALL &&
+               event->state == STATE_RUNNING) {
         witness.role = ROLE_SEEMS_TO_RUN;
         add(gatherer, witness, within_ns);
     }

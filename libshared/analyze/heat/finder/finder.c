@@ -47,7 +47,8 @@ static bool are_alike(const struct profile *profile, const struct stall_stacks *
     const struct stall_stack *other = &others->items[0];
     if (!ones->count || !others->count || !one->frame || !other->frame)
         return true;
-    return blame_has_function(profile, one->stack, profile_frame(profile, other->frame)->function) ||
+    return blame_has_function(profile, one->stack,
+                              profile_frame(profile, other->frame)->function) ||
            blame_has_function(profile, other->stack, profile_frame(profile, one->frame)->function);
 }
 
@@ -138,7 +139,8 @@ static int64_t find_period(const struct stall_group *group)
     size_t fitting = 0;
     for (size_t i = 0; i < count; i++) {
         double multiple = round((double)gaps[i] / guess_ns);
-        if (multiple < 1 || multiple > 3 || fabs((double)gaps[i] / guess_ns - multiple) > PERIOD_TOLERANCE)
+        if (multiple < 1 || multiple > 3 ||
+            fabs((double)gaps[i] / guess_ns - multiple) > PERIOD_TOLERANCE)
             continue;
         fitting++;
         periods += multiple;
@@ -190,10 +192,12 @@ static int compare_totals(const void *left, const void *right)
     const struct grouping *one = left;
     const struct grouping *other = right;
     int order = time_compare(&other->total_ns, &one->total_ns);
-    return order ? order : time_compare(&one->first.finding.start_ns, &other->first.finding.start_ns);
+    return order ? order
+                 : time_compare(&one->first.finding.start_ns, &other->first.finding.start_ns);
 }
 
-void stalls_find(struct heat_source *source, const struct string_list *inputs, struct stalls *stalls)
+void stalls_find(struct heat_source *source, const struct string_list *inputs,
+                 struct stalls *stalls)
 {
     *stalls = (struct stalls){0};
     if (source->axis.range_count == 0)
@@ -213,7 +217,8 @@ void stalls_find(struct heat_source *source, const struct string_list *inputs, s
         if (is_start_up(&survey, &groupings.items[i]))
             free(groupings.items[i].group.stalls);
         else
-            stalls->groups[stalls->group_count++] = finish_group(&survey, &groupings.items[i], inputs);
+            stalls->groups[stalls->group_count++] =
+                finish_group(&survey, &groupings.items[i], inputs);
     }
     free(groupings.items);
     findings_release(&findings);

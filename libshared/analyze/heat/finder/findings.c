@@ -26,7 +26,8 @@ static int compare_lengths(const void *left, const void *right)
 
 static int compare_signs(const void *left, const void *right)
 {
-    int order = (int)((const struct finding *)left)->sign - (int)((const struct finding *)right)->sign;
+    int order =
+        (int)((const struct finding *)left)->sign - (int)((const struct finding *)right)->sign;
     return order ? order : compare_lengths(left, right);
 }
 
@@ -49,8 +50,8 @@ void findings_add(struct findings *findings, const struct finding *finding)
 {
     if (findings->count == MOST_FINDINGS)
         keep_longest(findings, MOST_FINDINGS / 2);
-    findings->items = memory_reserve(findings->items, &findings->capacity, findings->count + 1,
-                                     sizeof(*finding));
+    findings->items =
+        memory_reserve(findings->items, &findings->capacity, findings->count + 1, sizeof(*finding));
     findings->items[findings->count++] = *finding;
 }
 
@@ -90,9 +91,8 @@ static bool is_secondary(const struct finding *finding, const struct findings *a
 {
     for (size_t i = 0; i < all->count && finding->kind == STALL_BURST; i++) {
         const struct finding *other = &all->items[i];
-        bool is_inside =
-            time_overlap(finding->start_ns, finding->end_ns, other->start_ns, other->end_ns) >
-            finding_length(finding) / 2;
+        bool is_inside = time_overlap(finding->start_ns, finding->end_ns, other->start_ns,
+                                      other->end_ns) > finding_length(finding) / 2;
         if (is_catching_up(finding, other) ||
             (is_inside && other->kind == STALL_BURST && other->sign > finding->sign))
             return true;

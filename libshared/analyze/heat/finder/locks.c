@@ -53,7 +53,8 @@ static uint32_t find_site(struct search *search, const struct event *event)
         if (!(search->survey->clues.of_function[function] & CLUE_LIBRARY))
             break;
     }
-    uint64_t *number = map_insert(&search->site_numbers, (uint64_t)event->class_name << 32 | function);
+    uint64_t *number =
+        map_insert(&search->site_numbers, (uint64_t)event->class_name << 32 | function);
     if (!*number) {
         *number = search->site_numbers.count + search->site_numbers.has_zero_key;
         search->sites = memory_reserve(search->sites, &search->site_capacity, *number + 1,
@@ -102,8 +103,8 @@ static void add_wait(void *context, const struct event *event)
         drop_short_waits(search);
     if (wait.end_ns - wait.start_ns < search->shortest_wait_ns)
         return;
-    search->waits = memory_reserve(search->waits, &search->wait_capacity, search->wait_count + 1,
-                                   sizeof(wait));
+    search->waits =
+        memory_reserve(search->waits, &search->wait_capacity, search->wait_count + 1, sizeof(wait));
     search->waits[search->wait_count++] = wait;
 }
 

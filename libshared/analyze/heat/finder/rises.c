@@ -83,8 +83,8 @@ static bool is_a_stall(const struct search *search, struct stretch stretch,
     if (rise->level < rise->usual_level + LEAST_RISE)
         return false;
     if (search->kind == STALL_BURST)
-        return finding_length(rise) >= SHORTEST_BURST_NS && rise->level >= 1.5 * rise->usual_level &&
-               is_beyond_chance(search, rise);
+        return finding_length(rise) >= SHORTEST_BURST_NS &&
+               rise->level >= 1.5 * rise->usual_level && is_beyond_chance(search, rise);
     double running = load_level(search->load, search->load->program, stretch);
     return finding_length(rise) >= SHORTEST_STARVATION_NS && rise->level >= 4 * rise->usual_level &&
            rise->level >= rise->usual_level + 2 * LEAST_RISE && rise->level >= 3 * running;

@@ -54,7 +54,8 @@ static void choose_pools(const struct survey *survey, struct load *load)
         if (share < least_share || run_ns.count == 1)
             continue;
         load->pools[load->pool_count].name = survey->threads[i].pool;
-        load->pools[load->pool_count++].series = memory_allocate(load->axis.cell_count, sizeof(float));
+        load->pools[load->pool_count++].series =
+            memory_allocate(load->axis.cell_count, sizeof(float));
     }
 }
 

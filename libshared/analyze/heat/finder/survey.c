@@ -109,8 +109,8 @@ static enum activity activity_of(enum event_family family, const struct event *e
         return ACTIVITY_RUN;
     if (event->state == STATE_READY)
         return ACTIVITY_READY;
-    bool is_running = event->state == STATE_RUNNING ||
-                      (event->state == STATE_UNKNOWN && family != FAMILY_OFFCPU);
+    bool is_running =
+        event->state == STATE_RUNNING || (event->state == STATE_UNKNOWN && family != FAMILY_OFFCPU);
     return is_running ? ACTIVITY_RUN : ACTIVITY_WAIT;
 }
 
@@ -154,7 +154,8 @@ static void measure_intervals(void *context, const struct event *event)
     struct measurer *measurer = context;
     struct survey *survey = measurer->survey;
     struct thread_facts *thread = &survey->threads[event->thread];
-    thread->first_ns = thread->last_ns ? time_min(thread->first_ns, event->time_ns) : event->time_ns;
+    thread->first_ns =
+        thread->last_ns ? time_min(thread->first_ns, event->time_ns) : event->time_ns;
     thread->last_ns = time_max(thread->last_ns, source_end(survey->source, event) + 1);
 
     struct sighting sighting;
@@ -241,7 +242,7 @@ void survey_release(struct survey *survey)
 static int compare_sightings(const void *left, const void *right)
 {
     return time_compare(&((const struct sighting *)left)->start_ns,
-                         &((const struct sighting *)right)->start_ns);
+                        &((const struct sighting *)right)->start_ns);
 }
 
 static void visit_batch(struct sorter *sorter)

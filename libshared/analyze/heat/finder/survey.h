@@ -8,7 +8,7 @@
 #include "analyze/heat/source.h"
 #include "base/units.h"
 
-#define MILLISECONDS(count) ((count) * NS_PER_MILLISECOND)
+#define MILLISECONDS(count) ((count)*NS_PER_MILLISECOND)
 
 enum activity {
     ACTIVITY_RUN,
@@ -60,7 +60,8 @@ void survey_make(struct heat_source *source, struct survey *survey);
 void survey_release(struct survey *survey);
 
 /* Returns false for an event that is no sighting. */
-bool survey_sight(const struct survey *survey, const struct event *event, struct sighting *sighting);
+bool survey_sight(const struct survey *survey, const struct event *event,
+                  struct sighting *sighting);
 
 typedef void sighting_visitor(void *context, const struct sighting *sighting);
 

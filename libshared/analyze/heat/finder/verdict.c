@@ -103,7 +103,8 @@ static bool judge_pause(struct trial *trial)
     name_victims(trial, summon(trial, (struct summons){.roles = ROLE_BIT(ROLE_IS_PAUSED)}));
     verdict->victims_are_from_before =
         find_victims(trial, (struct summons){.roles = ROLE_BIT(ROLE_RAN_BEFORE)});
-    struct testimony work = summon(trial, (struct summons){ROLE_BIT(ROLE_RUNS), .party = PARTY_PAUSE});
+    struct testimony work =
+        summon(trial, (struct summons){ROLE_BIT(ROLE_RUNS), .party = PARTY_PAUSE});
     double gc_ns = 0;
     double all_ns = 0;
     for (const struct witness *witness = work.items; witness < work.items + work.count; witness++) {
@@ -205,7 +206,8 @@ static bool judge_burst(struct trial *trial)
 
 static bool judge_starvation(struct trial *trial)
 {
-    find_victims(trial, (struct summons){.roles = ROLE_BIT(ROLE_IS_READY) | ROLE_BIT(ROLE_SEEMS_TO_RUN)});
+    find_victims(trial,
+                 (struct summons){.roles = ROLE_BIT(ROLE_IS_READY) | ROLE_BIT(ROLE_SEEMS_TO_RUN)});
     find_unusual_bystanders(trial);
     return true;
 }
@@ -245,8 +247,8 @@ bool verdict_reach(struct blame *blame, const struct finding *finding, struct te
     };
     *verdict = (struct verdict){.finding = *finding};
     AUTO_FREE struct witness *room = memory_allocate(witnesses.count, sizeof(*room));
-    struct trial trial = {blame,   blame->survey, witnesses,
-                          room, verdict,       .length_ns = finding_length(finding)};
+    struct trial trial = {blame, blame->survey, witnesses,
+                          room,  verdict,       .length_ns = finding_length(finding)};
     bool is_a_stall = JUDGES[finding->sign](&trial);
     map_release(&trial.victims);
     return is_a_stall;

@@ -9,7 +9,7 @@ struct verdict {
     size_t thread_count;
     struct stall_stacks victims;
     struct stall_stacks culprits;
-    bool knows_the_holder; /* the culprits held the lock, and were not only unusual */
+    bool knows_the_holder;        /* the culprits held the lock, and were not only unusual */
     bool victims_are_from_before; /* nothing saw them during the stall */
     struct longest_wait longest_wait;
 };
@@ -19,4 +19,5 @@ bool verdict_reach(struct blame *blame, const struct finding *finding, struct te
                    struct verdict *verdict);
 
 /* The cause, as one sentence. */
-void verdict_describe(const struct survey *survey, const struct verdict *verdict, struct buffer *out);
+void verdict_describe(const struct survey *survey, const struct verdict *verdict,
+                      struct buffer *out);

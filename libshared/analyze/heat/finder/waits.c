@@ -111,8 +111,8 @@ static void close_wait(struct search *search, struct follower *follower)
         search->survey->clues.of_stack[wait.stack] & CLUE_IDLE ||
         (wait.is_for_a_lock && search->survey->has_lock_events))
         return;
-    search->waits = memory_reserve(search->waits, &search->wait_capacity, search->wait_count + 1,
-                                   sizeof(wait));
+    search->waits =
+        memory_reserve(search->waits, &search->wait_capacity, search->wait_count + 1, sizeof(wait));
     search->waits[search->wait_count++] = wait;
 }
 
@@ -130,12 +130,14 @@ static void follow(void *context, const struct sighting *sighting)
     const struct survey *survey = search->survey;
     struct follower *follower = &search->followers[sighting->thread];
     /* Short waits are merged into one event that is not all waiting. */
-    bool is_one_wait = sighting->activity == ACTIVITY_WAIT && sighting->state != STATE_PAUSED &&
-                       (sighting->is_sampled ||
-                        sighting->amount_ns >= 0.999 * (double)(sighting->end_ns - sighting->start_ns));
+    bool is_one_wait =
+        sighting->activity == ACTIVITY_WAIT && sighting->state != STATE_PAUSED &&
+        (sighting->is_sampled ||
+         sighting->amount_ns >= 0.999 * (double)(sighting->end_ns - sighting->start_ns));
     bool goes_on = is_one_wait && continues(search, &follower->wait, sighting);
     int64_t window = sighting->start_ns / WAKING_WINDOW_NS;
-    if ((!goes_on || (sighting->is_sampled && sighting->has_woken)) && window != follower->last_window) {
+    if ((!goes_on || (sighting->is_sampled && sighting->has_woken)) &&
+        window != follower->last_window) {
         int64_t busy_ns = is_one_wait ? 0 : sighting->end_ns - sighting->start_ns;
         follower->wakeful_ns += (double)time_max(WAKING_WINDOW_NS, busy_ns);
         follower->last_window = window;
@@ -163,9 +165,10 @@ static void measure_pools(struct search *search)
     for (thread_id id = 1; id < survey->thread_count; id++) {
         const struct thread_facts *thread = &survey->threads[id];
         struct pool *pool = pool_named(search, thread->pool);
-        pool->life_ns += (double)axis_covered(&survey->source->axis, thread->first_ns, thread->last_ns);
-        pool->threads = memory_reserve(pool->threads, &pool->thread_capacity, pool->thread_count + 1,
-                                       sizeof(id));
+        pool->life_ns +=
+            (double)axis_covered(&survey->source->axis, thread->first_ns, thread->last_ns);
+        pool->threads = memory_reserve(pool->threads, &pool->thread_capacity,
+                                       pool->thread_count + 1, sizeof(id));
         pool->threads[pool->thread_count++] = id;
     }
     for (uint32_t id = 1; id <= search->place_count; id++) {
@@ -217,7 +220,8 @@ static size_t count_alive(struct search *search, const struct finding *finding)
 static bool is_lively(const struct search *search, thread_id id)
 {
     const struct thread_facts *thread = &search->survey->threads[id];
-    int64_t life_ns = axis_covered(&search->survey->source->axis, thread->first_ns, thread->last_ns);
+    int64_t life_ns =
+        axis_covered(&search->survey->source->axis, thread->first_ns, thread->last_ns);
     return life_ns > 2 * NS_PER_SECOND && search->followers[id].wakeful_ns > 0.7 * (double)life_ns;
 }
 
@@ -231,7 +235,8 @@ static bool silences_the_program(const struct search *search, const struct findi
     double usual = fmin(load_usual_level(load, load->program, sides[0]),
                         load_usual_level(load, load->program, sides[1]));
     double expected = usual * (double)finding_length(finding) / search->survey->run_interval_ns;
-    return expected >= fewest_missing_samples && load_level(load, load->program, stretch) < usual / 5;
+    return expected >= fewest_missing_samples &&
+           load_level(load, load->program, stretch) < usual / 5;
 }
 
 /* Waits of one pool that overlap. Returns false if they hold nothing up. */

@@ -13,7 +13,8 @@ static void append_place(const struct survey *survey, const char *before,
 
 static void append_thread(const struct survey *survey, thread_id thread, struct buffer *out)
 {
-    buffer_append_text(out, profile_text(survey->profile, pools_thread_name(survey->profile, thread)));
+    buffer_append_text(out,
+                       profile_text(survey->profile, pools_thread_name(survey->profile, thread)));
 }
 
 static void append_victims(const struct survey *survey, const struct verdict *verdict,
@@ -114,19 +115,20 @@ static void describe_burst(const struct survey *survey, const struct verdict *ve
     buffer_append_string(out, " ran");
     append_place(survey, " in ", &verdict->culprits, out);
     if (finding->sign == SIGN_RISE)
-        buffer_append_format(out, ", and the load rose from %.1f to %.1f CPUs", finding->usual_level,
-                             finding->level);
+        buffer_append_format(out, ", and the load rose from %.1f to %.1f CPUs",
+                             finding->usual_level, finding->level);
     else
         buffer_append_string(out, ", which is rare at other times");
 }
 
-void verdict_describe(const struct survey *survey, const struct verdict *verdict, struct buffer *out)
+void verdict_describe(const struct survey *survey, const struct verdict *verdict,
+                      struct buffer *out)
 {
     static void (*const DESCRIBERS[])(const struct survey *, const struct verdict *,
                                       struct buffer *) = {
-        [STALL_GC] = describe_pause,  [STALL_SAFEPOINT] = describe_pause,
-        [STALL_LOCK] = describe_lock, [STALL_STARVATION] = describe_starvation,
-        [STALL_POOL] = describe_pool, [STALL_FREEZE] = describe_freeze,
+        [STALL_GC] = describe_pause,    [STALL_SAFEPOINT] = describe_pause,
+        [STALL_LOCK] = describe_lock,   [STALL_STARVATION] = describe_starvation,
+        [STALL_POOL] = describe_pool,   [STALL_FREEZE] = describe_freeze,
         [STALL_BURST] = describe_burst,
     };
     DESCRIBERS[verdict->finding.kind](survey, verdict, out);
