@@ -139,8 +139,7 @@ void endless_wait_describe(const struct endless_wait *wait, struct profile *prof
         append_name(out, profile, " in ",
                     names_of_frame(names, own_code_frame(profile, event->stack)));
     if (event->class_name)
-        append_name(out, profile, " for ",
-                    names_of_frame(names, names_class_frame(profile, event->class_name)));
+        append_name(out, profile, " for ", names_of_class(names, event->class_name));
     else
         buffer_append_string(out, " for a lock");
     if (event->address)

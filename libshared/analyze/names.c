@@ -157,6 +157,25 @@ string_id names_of_frame(struct names *names, frame_id id)
     return names->of_frame[id];
 }
 
+static string_id name_alone(struct names *names, const struct function *function)
+{
+    names->name.length = 0;
+    append_function(names, function);
+    append_place(names, &(struct frame){0}, function);
+    return profile_intern_text(names->profile, buffer_text(&names->name));
+}
+
+string_id names_of_function(struct names *names, function_id id)
+{
+    return id ? name_alone(names, profile_function(names->profile, id)) : 0;
+}
+
+string_id names_of_class(struct names *names, string_id class_name)
+{
+    struct function function = {.class_name = class_name, .language = LANGUAGE_JAVA};
+    return class_name ? name_alone(names, &function) : 0;
+}
+
 string_id names_of_thread(struct profile *profile, thread_id id)
 {
     const struct thread *thread = profile_thread(profile, id);

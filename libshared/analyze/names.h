@@ -15,6 +15,10 @@ void names_destroy(struct names *names);
 
 string_id names_of_frame(struct names *names, frame_id id);
 
+/* These two add no frame to the profile, so a writer may call them after the view is built. */
+string_id names_of_function(struct names *names, function_id id);
+string_id names_of_class(struct names *names, string_id class_name);
+
 /* "[name tid=N]", or 0 for a thread of which nothing is known. */
 string_id names_of_thread(struct profile *profile, thread_id id);
 

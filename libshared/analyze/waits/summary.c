@@ -57,23 +57,16 @@ void wait_summary_release(struct wait_summary *summary)
     endless_waits_release(&summary->endless);
 }
 
-static struct text frame_name(const struct wait_summary *summary, frame_id frame)
-{
-    string_id name = names_of_frame(summary->names, frame);
-    return profile_text(summary->profile, name);
-}
-
 struct text wait_summary_class(const struct wait_summary *summary, string_id class_name)
 {
-    return class_name ? frame_name(summary, names_class_frame(summary->profile, class_name))
-                      : text_of("");
+    string_id name = names_of_class(summary->names, class_name);
+    return profile_text(summary->profile, name);
 }
 
 struct text wait_summary_function(const struct wait_summary *summary, function_id function)
 {
-    struct frame frame = {.function = function};
-    return function ? frame_name(summary, profile_intern_frame(summary->profile, &frame))
-                    : text_of("");
+    string_id name = names_of_function(summary->names, function);
+    return profile_text(summary->profile, name);
 }
 
 struct text wait_summary_thread(const struct wait_summary *summary, thread_id thread)
