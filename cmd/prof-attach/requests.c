@@ -55,9 +55,24 @@ struct error *request_metrics(const struct target *target, struct output *output
     return error;
 }
 
+/* Looks for deadlocks among the events on their way to a report. */
+struct inspection {
+    struct event_sink sink;
+    struct event_sink *next;
+    struct deadlock_finder deadlocks;
+};
+
+static struct error *inspect_event(struct event_sink *sink, const struct event *event)
+{
+    struct inspection *inspection = (struct inspection *)sink;
+    deadlock_finder_add(&inspection->deadlocks, event);
+    return inspection->next->accept(inspection->next, event);
+}
+
 static struct error *convert(int samples, struct profile *profile, struct report *report)
 {
-    struct read_request request = {.profile = profile, .sink = report_sink(report)};
+    struct inspection inspection = {{inspect_event}, report_sink(report), {.profile = profile}};
+    struct read_request request = {.profile = profile, .sink = &inspection.sink};
     struct error *error = NULL;
     if (dup2(samples, STDIN_FILENO) < 0)
         return error_from_errno(errno, "cannot read the samples");
@@ -67,6 +82,8 @@ static struct error *convert(int samples, struct profile *profile, struct report
     report_begin_input(report);
     error = readers_read(&request);
     input_close(request.input);
+    summary_warn_of_deadlocks(&inspection.deadlocks);
+    deadlock_finder_release(&inspection.deadlocks);
     return error ? error : report_finish(report);
 }
 

@@ -52,6 +52,7 @@ char *session_destination(const struct report_options *options)
 static struct error *accept_event(struct event_sink *sink, const struct event *event)
 {
     struct session *session = (struct session *)sink;
+    deadlock_finder_add(&session->deadlocks, event);
     struct error *error = NULL;
     for (size_t i = 0; i < session->report_count && !error; i++) {
         struct event_sink *next = report_sink(session->reports[i]);
@@ -89,6 +90,7 @@ struct error *session_open(struct session *session, const char *title, const cha
     struct session_options *options = session->options;
     session->sink.accept = accept_event;
     session->profile = profile_create();
+    session->deadlocks = (struct deadlock_finder){.profile = session->profile};
     session->profile->facts.command_line = profile_intern_string(session->profile, title);
 
     struct wire_settings settings;
@@ -117,6 +119,7 @@ static void *finish(void *argument)
         session->explain_absence(session);
     else
         summary_warn(&session->figures);
+    summary_warn_of_deadlocks(&session->deadlocks);
 
     session->finish_error = for_each_report(session, report_finish);
     if (session->finish_error)
@@ -151,6 +154,8 @@ void session_close(struct session *session)
 {
     while (session->report_count > 0)
         report_destroy(session->reports[--session->report_count]);
+    deadlock_finder_release(&session->deadlocks);
+    session->deadlocks = (struct deadlock_finder){0};
     if (session->profile)
         profile_destroy(session->profile);
     session->profile = NULL;

@@ -1,6 +1,7 @@
 /* A recording with its outputs, from the options to the closing line. The recorders share it. */
 #pragma once
 
+#include "analyze/deadlocks.h"
 #include "recorder/supervise.h"
 #include "report/report.h"
 
@@ -31,6 +32,7 @@ struct session {
     struct profile *profile;
     struct report *reports[SESSION_MAX_REPORTS];
     size_t report_count;
+    struct deadlock_finder deadlocks;
     struct supervisor supervisor;
     struct recording recording;
     /* Says why the root process has no samples, if it never joined. May be NULL. */

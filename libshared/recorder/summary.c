@@ -98,6 +98,21 @@ void summary_warn(const struct recording_figures *figures)
         explain_shortfall(figures);
 }
 
+void summary_warn_of_deadlocks(struct deadlock_finder *finder)
+{
+    struct endless_waits endless = deadlock_finder_conclude(finder);
+    struct names *names = names_create(finder->profile, &(struct naming_options){0});
+    AUTO_BUFFER description = {0};
+    deadlocks_describe(&endless, finder->profile, names, &description);
+    for (struct text rest = buffer_text(&description); rest.length > 0;) {
+        struct text line = text_split(&rest, '\n');
+        if (line.length > 0)
+            message_warning("%.*s", (int)line.length, line.data);
+    }
+    names_destroy(names);
+    endless_waits_release(&endless);
+}
+
 void summary_print_cost(const struct recording_figures *figures)
 {
     const struct image_totals *totals = &figures->totals;

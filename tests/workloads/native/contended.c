@@ -1,11 +1,12 @@
 /*
  * contended SECONDS mutex|timed|robust|rwlock|readers sleep|spin MICROSECONDS
  * A holder and two waiters share a lock. Prints how long the waiters waited, by their own clocks.
- * With 0 seconds it prints "ready", and runs a second of rounds for each line of its input.
+ * With 0 seconds it prints "ready", and runs a second of rounds for each SIGUSR1.
  */
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
@@ -126,6 +127,10 @@ int main(int count, char **arguments)
     holder_spins = count > 3 && strcmp(arguments[3], "spin") == 0;
     hold_ns = 1000 * (count > 4 ? strtol(arguments[4], NULL, 10) : 100);
 
+    sigset_t go;
+    sigemptyset(&go);
+    sigaddset(&go, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &go, NULL);
     pthread_setname_np(pthread_self(), "holder");
     sem_init(&finished, 0, 0);
     for (int i = 0; i < WAITERS; i++) {
@@ -139,7 +144,7 @@ int main(int count, char **arguments)
     }
     puts("ready");
     fflush(stdout);
-    for (char line[16]; fgets(line, sizeof(line), stdin);)
+    for (int number; sigwait(&go, &number) == 0;)
         run_rounds(1);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* Two threads each hold a mutex and wait for the other's. It ends with its input. */
+/* Two threads each hold a mutex and wait for the other's. It ends after so many seconds. */
 
 #include <pthread.h>
 #include <unistd.h>
@@ -37,8 +37,9 @@ OWN_FRAME static void *idle(void *unused)
     return unused;
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
+    double seconds = seconds_asked(count, arguments);
     pthread_t thread;
     pthread_barrier_init(&both_hold, NULL, 2);
     pthread_create(&thread, NULL, idle, NULL);
@@ -47,9 +48,8 @@ int main(void)
     /* A mutex's futex is 2 once it has a waiter. */
     while (*(volatile int *)&first != 2 || *(volatile int *)&second != 2)
         usleep(1000);
-    printf("ready %d\n", getpid());
+    puts("ready");
     fflush(stdout);
-    while (getchar() != EOF)
-        continue;
+    usleep((useconds_t)(seconds * 1e6));
     return 0;
 }
