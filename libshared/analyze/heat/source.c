@@ -4,6 +4,8 @@
 
 #include "base/memory.h"
 
+#define LONGEST_BATCH_NS 1e15
+
 void source_prepare(struct heat_source *source)
 {
     traits_find(source->profile, &source->traits);
@@ -44,11 +46,12 @@ stack_id source_shape(struct heat_source *source, const struct event *event)
 
 int64_t source_end(const struct heat_source *source, const struct event *event)
 {
+    const struct event_type *type = profile_event_type(source->profile, event->type);
+    /* Each wall sample stands for an interval, whereas a batch's duration ends at its last. */
+    if (type->family == FAMILY_WALL && type->unit == UNIT_NANOSECONDS && event->weight >= 1 &&
+        event->weight < LONGEST_BATCH_NS)
+        return event->time_ns + (int64_t)event->weight;
     if (event->duration_ns > 0)
         return event->time_ns + (int64_t)event->duration_ns;
-    const struct event_type *type = profile_event_type(source->profile, event->type);
-    /* Without this, samples that are all taken at one tick would draw stripes. */
-    if (type->family == FAMILY_WALL && type->unit == UNIT_NANOSECONDS && event->weight < 1e15)
-        return event->time_ns + (int64_t)event->weight;
     return event->time_ns + (type->flags & EVENT_TYPE_SLICED ? source->window_ns : 0);
 }

@@ -41,7 +41,7 @@ struct stall_group {
     enum stall_kind kind;
     struct stall *stalls; /* in order of time */
     size_t count;
-    size_t longest;    /* an index into `stalls` */
+    size_t longest;    /* an index into `stalls`; one whose cause is known comes first */
     int64_t median_ns; /* of the lengths */
     int64_t period_ns; /* 0 unless they repeat regularly */
 

@@ -57,14 +57,22 @@ struct column {
     int64_t ns[MARK_COUNT];
 };
 
+/* 100 ms, 200 ms, and so on to 900 ms, 1 s, 2 s. */
+static int64_t next_round_length(int64_t length_ns)
+{
+    int64_t unit_ns = 1;
+    while (unit_ns <= length_ns / 10)
+        unit_ns *= 10;
+    return (length_ns / unit_ns + 1) * unit_ns;
+}
+
 static void cut_columns(struct chart *chart)
 {
     const struct heat *heat = chart->screen->heat;
     size_t room = (size_t)(chart->screen->columns - chart->label_width - 2);
     int64_t step_ns = heat->timeline.step_ns;
-    int64_t steps = axis_covered(&heat->axis, 0, INT64_MAX) / step_ns / (int64_t)room + 1;
-    for (;; steps += steps / 10 + 1) {
-        axis_cut(&heat->axis, steps * step_ns, UINT32_MAX / 2, &chart->axis);
+    for (int64_t column_ns = step_ns;; column_ns = next_round_length(column_ns)) {
+        axis_cut(&heat->axis, column_ns, UINT32_MAX / 2, &chart->axis);
         /* With more parts than columns, the last parts are cut off. */
         if (chart->axis.cell_count <= room || chart->axis.cell_count <= 2 * heat->axis.range_count)
             break;

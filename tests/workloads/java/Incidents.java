@@ -6,8 +6,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * A small server under a light, even load, to which something happens every two seconds. It prints
- * the true length of each incident in milliseconds.
+ * A small server under a light, even load, to which something happens every two seconds. An incident
+ * lasts 300 ms; where that is up to the machine, its true length is printed in milliseconds.
  *
  * <p>usage: Incidents SECONDS monitor|reentrant|gc|burst|pool|freeze, or for a steady run,
  * none|idle|contended|garbage
@@ -112,11 +112,9 @@ public final class Incidents {
                 break;
             case "pool":
                 backendSlowUntil = System.nanoTime() + INCIDENT_MILLIS * 1_000_000;
-                sleep(INCIDENT_MILLIS);
                 break;
             case "freeze":
                 mustSave = true;
-                sleep(INCIDENT_MILLIS);
                 break;
             default:
                 break;

@@ -13,18 +13,10 @@
 #define SHORTEST_CALL_NS MILLISECONDS(150)
 #define LONGEST_GAP_NS MILLISECONDS(150)
 #define FEWEST_SAMPLES 6
-#define LEAST_LEVEL 0.25
+#define LEAST_LEVEL 0.15
 #define RARE_SHARE 0.3
 #define MOST_CALLS 200000
 #define EDGE_NS MILLISECONDS(300)
-
-/* A stack without its line numbers. A caller has a smaller id, and 0 is the root. */
-typedef uint32_t path_id;
-
-struct path {
-    path_id caller;
-    function_id function;
-};
 
 /* These count the callees too. */
 struct path_facts {
@@ -56,8 +48,7 @@ struct follower {
 
 struct search {
     const struct survey *survey;
-    struct record_table paths;
-    path_id *path_of_stack;
+    const struct paths *paths;
     struct path_facts *facts;
     struct follower *followers; /* by thread id */
     struct call *calls;
@@ -69,34 +60,7 @@ struct search {
 
 static path_id caller_of(const struct search *search, path_id id)
 {
-    return ((const struct path *)search->paths.records)[id].caller;
-}
-
-static path_id common_caller(const struct search *search, path_id one, path_id other)
-{
-    while (one != other) {
-        if (one > other)
-            one = caller_of(search, one);
-        else
-            other = caller_of(search, other);
-    }
-    return one;
-}
-
-static void find_paths(struct search *search)
-{
-    const struct profile *profile = search->survey->profile;
-    record_table_init(&search->paths, sizeof(struct path));
-    search->path_of_stack = memory_allocate(search->survey->stack_count, sizeof(path_id));
-    for (stack_id id = 1; id < search->survey->stack_count; id++) {
-        const struct stack *stack = profile_stack(profile, id);
-        struct path path = {search->path_of_stack[stack->caller],
-                            profile_frame(profile, stack->frame)->function};
-        search->path_of_stack[id] = record_table_intern(&search->paths, &path);
-    }
-    search->facts = memory_allocate(search->paths.count, sizeof(*search->facts));
-    for (path_id id = 0; id < search->paths.count; id++)
-        search->facts[id].first_second = INFINITY;
+    return search->paths->callers[id];
 }
 
 static float second_of(const struct search *search, int64_t time_ns)
@@ -159,7 +123,7 @@ static void follow(void *context, const struct sighting *sighting)
     struct follower *follower = &search->followers[sighting->thread];
     if (search->survey->source->traits.of_stack[sighting->stack] & unsure)
         return;
-    path_id path = search->path_of_stack[sighting->stack];
+    path_id path = search->paths->of_stack[sighting->stack];
     struct path_facts *facts = &search->facts[path];
     facts->run_ns += sighting->amount_ns;
     facts->first_second = fminf(facts->first_second, second_of(search, sighting->start_ns));
@@ -169,7 +133,7 @@ static void follow(void *context, const struct sighting *sighting)
         return_to(search, follower, 0, 0);
         follower->path = 0;
     }
-    path_id common = common_caller(search, follower->path, path);
+    path_id common = paths_common_caller(search->paths, follower->path, path);
     return_to(search, follower, common, path);
     if (path != common) {
         if (follower->depth == follower->capacity)
@@ -188,7 +152,7 @@ static void follow(void *context, const struct sighting *sighting)
 
 static void add_callees(struct search *search)
 {
-    for (path_id id = search->paths.count - 1; id > 0; id--) {
+    for (path_id id = search->paths->count - 1; id > 0; id--) {
         const struct path_facts *callee = &search->facts[id];
         struct path_facts *caller = &search->facts[caller_of(search, id)];
         caller->run_ns += callee->run_ns;
@@ -201,7 +165,7 @@ static void add_callees(struct search *search)
 static const struct path_facts *branch_of(const struct search *search, const struct call *call,
                                           path_id other)
 {
-    path_id common = common_caller(search, call->path, other);
+    path_id common = paths_common_caller(search->paths, call->path, other);
     while (other != common && caller_of(search, other) != common)
         other = caller_of(search, other);
     return &search->facts[other];
@@ -266,11 +230,14 @@ void search_calls(const struct survey *survey, struct findings *findings)
         return;
     struct search search = {
         .survey = survey,
+        .paths = &survey->paths,
+        .facts = memory_allocate(survey->paths.count, sizeof(struct path_facts)),
         .followers = memory_allocate(survey->thread_count, sizeof(struct follower)),
         .shortest_ns = SHORTEST_CALL_NS,
         .longest_gap_ns = time_max(LONGEST_GAP_NS, (int64_t)(4 * survey->run_interval_ns)),
     };
-    find_paths(&search);
+    for (path_id id = 0; id < survey->paths.count; id++)
+        search.facts[id].first_second = INFINITY;
     survey_play_in_order(survey, false, follow, &search);
     for (size_t i = 0; i < survey->thread_count; i++) {
         return_to(&search, &search.followers[i], 0, 0);
@@ -279,8 +246,6 @@ void search_calls(const struct survey *survey, struct findings *findings)
     add_callees(&search);
     if (search.call_count > 0)
         report_calls(&search, findings);
-    record_table_release(&search.paths);
-    free(search.path_of_stack);
     free(search.facts);
     free(search.followers);
     free(search.calls);

@@ -66,6 +66,9 @@ static void judge_functions(const struct profile *profile, struct clues *clues)
     struct pattern *patterns[ARRAY_LENGTH(FUNCTION_CLUES)];
     for (size_t i = 0; i < ARRAY_LENGTH(patterns); i++)
         patterns[i] = pattern_of(FUNCTION_CLUES[i].expression);
+    bool has_java = false;
+    for (function_id id = 1; id < profile->functions.count; id++)
+        has_java |= profile_function(profile, id)->language == LANGUAGE_JAVA;
     AUTO_BUFFER name = {0};
     for (function_id id = 1; id < profile->functions.count; id++) {
         const struct function *function = profile_function(profile, id);
@@ -74,7 +77,9 @@ static void judge_functions(const struct profile *profile, struct clues *clues)
         if (name.length > 0)
             buffer_append_byte(&name, '.');
         buffer_append_text(&name, profile_text(profile, function->name));
-        clues->of_function[id] = is_in_the_system(profile, function) ? CLUE_LIBRARY : 0;
+        bool is_beneath_java = has_java && function->language != LANGUAGE_JAVA;
+        if (is_beneath_java || is_in_the_system(profile, function))
+            clues->of_function[id] = CLUE_LIBRARY;
         for (size_t i = 0; i < ARRAY_LENGTH(patterns); i++) {
             if (pattern_matches(patterns[i], buffer_text(&name)))
                 clues->of_function[id] |= FUNCTION_CLUES[i].clue;

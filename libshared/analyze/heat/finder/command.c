@@ -54,7 +54,7 @@ static bool append_best_event(const struct survey *survey, const struct verdict 
         return true;
     if (append_event(survey, "wall", out) || append_event(survey, "offcpu", out))
         return true;
-    if (!verdict->longest_wait.type || finding->sign != SIGN_LONG_WAIT)
+    if (!verdict->longest_wait.type || !finding_is_a_wait(finding))
         return false;
     buffer_append_string(out, " -e");
     append_word(

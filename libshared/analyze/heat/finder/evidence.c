@@ -89,7 +89,7 @@ static void add_to_finding(struct gatherer *gatherer, uint32_t index, const stru
         if (witness.role != ROLE_WAITS || finding->sign == SIGN_SILENCE ||
             !(survey->clues.of_stack[event->stack] & CLUE_IDLE))
             add(gatherer, witness, part * sighting.amount_ns);
-        if (witness.role == ROLE_WAITS && finding->sign == SIGN_LONG_WAIT &&
+        if (witness.role == ROLE_WAITS && finding_is_a_wait(finding) &&
             survey->threads[event->thread].pool == finding->pool &&
             !(survey->clues.of_stack[event->stack] & CLUE_IDLE))
             note_wait(gatherer, index, event, within_ns);

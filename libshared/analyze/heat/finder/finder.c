@@ -74,6 +74,12 @@ static bool have_one_cause(const struct profile *profile, const struct verdict *
     }
 }
 
+static int detail_of(const struct verdict *verdict)
+{
+    return (verdict->culprits.count > 0 && verdict->culprits.items[0].stack) +
+           verdict->knows_the_holder;
+}
+
 static void add_to_group(const struct profile *profile, struct groupings *groupings,
                          const struct verdict *verdict)
 {
@@ -85,7 +91,9 @@ static void add_to_group(const struct profile *profile, struct groupings *groupi
         groupings->items[groupings->count++] = (struct grouping){*verdict, .longest = *verdict};
     struct stall_group *group = &grouping->group;
     int64_t length_ns = finding_length(&verdict->finding);
-    if (length_ns > finding_length(&grouping->longest.finding)) {
+    int more_detail = detail_of(verdict) - detail_of(&grouping->longest);
+    if (more_detail > 0 ||
+        (more_detail == 0 && length_ns > finding_length(&grouping->longest.finding))) {
         grouping->longest = *verdict;
         group->longest = group->count;
     }

@@ -24,11 +24,18 @@ static int compare_lengths(const void *left, const void *right)
     return more ? (more > 0) - (more < 0) : compare_starts(left, right);
 }
 
+/* The pool comes before the length, so that each repeat of an incident is told in the same way. */
 static int compare_signs(const void *left, const void *right)
 {
-    int order =
-        (int)((const struct finding *)left)->sign - (int)((const struct finding *)right)->sign;
-    return order ? order : compare_lengths(left, right);
+    const struct finding *one = left;
+    const struct finding *other = right;
+    if (one->sign != other->sign)
+        return (int)one->sign - (int)other->sign;
+    if (one->kind != other->kind)
+        return (int)one->kind - (int)other->kind;
+    if (one->pool != other->pool)
+        return one->pool < other->pool ? -1 : 1;
+    return compare_lengths(left, right);
 }
 
 static void sort(struct findings *findings, int (*compare)(const void *, const void *))

@@ -9,6 +9,7 @@ enum sign {
     SIGN_LOCK_EVENTS,
     SIGN_COLLECTOR_WORK,
     SIGN_LONG_WAIT,
+    SIGN_QUIETING_WAIT, /* one that matters only because the other threads fell quiet */
     SIGN_LONG_CALL,
     SIGN_RISE,
     SIGN_READY_THREADS,
@@ -24,7 +25,8 @@ struct finding {
     string_id name; /* the lock's class, or the pause's name */
     uint64_t address;
     bool is_unfinished;
-    float level; /* threads that were running or ready, and how many usually are */
+    int64_t doubt_ns; /* how far the length may be off, where samples are sparse */
+    float level;      /* threads that were running or ready, and how many usually are */
     float usual_level;
 };
 
@@ -46,4 +48,9 @@ void findings_resolve(struct findings *findings, size_t most);
 static inline int64_t finding_length(const struct finding *finding)
 {
     return finding->end_ns - finding->start_ns;
+}
+
+static inline bool finding_is_a_wait(const struct finding *finding)
+{
+    return finding->sign == SIGN_LONG_WAIT || finding->sign == SIGN_QUIETING_WAIT;
 }

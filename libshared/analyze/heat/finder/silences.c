@@ -73,8 +73,10 @@ static void judge(const struct search *search, struct stretch gap, struct findin
     /* The threads ran on for a while after their last sample, and before their next. */
     int64_t margin_ns = (int64_t)fmax(0, usual_gap_ns * 0.8 - (double)load->axis.cell_ns) / 2;
     int64_t start_ns = axis_cell_start(&load->axis, gap.first);
-    struct finding silence = {start_ns + margin_ns, start_ns + (int64_t)length_ns - margin_ns,
-                              STALL_FREEZE, SIGN_SILENCE, .pool = search->pool};
+    struct finding silence = {
+        start_ns + margin_ns, start_ns + (int64_t)length_ns - margin_ns,
+        STALL_FREEZE,         SIGN_SILENCE,
+        .pool = search->pool, .doubt_ns = (int64_t)(2 * usual_gap_ns / 1e7) * MILLISECONDS(10)};
     findings_add(findings, &silence);
 }
 

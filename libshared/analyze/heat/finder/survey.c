@@ -10,8 +10,6 @@
 #define USUAL_WALL_INTERVAL_NS MILLISECONDS(50)
 #define SIGHTINGS_SORTED_AT_ONCE 400000
 #define GAPS_MEASURED 20000
-/* A batch of wall samples ends when its thread runs, or else after about a second. */
-#define LONGEST_CUT_BATCH_NS MILLISECONDS(250)
 
 enum use {
     USE_RUN = 1 << 0,
@@ -133,8 +131,7 @@ bool survey_sight(const struct survey *survey, const struct event *event, struct
         .activity = activity,
         .state = activity == ACTIVITY_RUN ? STATE_RUNNING : event->state,
         .is_sampled = is_wall || activity == ACTIVITY_RUN,
-        .has_woken = activity == ACTIVITY_RUN || !is_wall ||
-                     (event->duration_ns > 0 && event->duration_ns < LONGEST_CUT_BATCH_NS),
+        .is_one_sample = is_wall && event->duration_ns == 0,
     };
     if (type->unit != UNIT_NANOSECONDS) {
         double interval_ns = is_wall ? USUAL_WALL_INTERVAL_NS : survey->run_interval_ns;
@@ -198,6 +195,9 @@ static void add_to_totals(void *context, const struct event *event)
     struct sighting sighting;
     if (!survey_sight(survey, event, &sighting))
         return;
+    survey->has_waits |= sighting.activity == ACTIVITY_WAIT;
+    survey->has_batches |=
+        sighting.activity == ACTIVITY_WAIT && sighting.is_sampled && !sighting.is_one_sample;
     if (sighting.activity == ACTIVITY_WAIT)
         survey->wait_ns_of_stack[sighting.stack] += sighting.amount_ns;
     if (sighting.activity != ACTIVITY_RUN)
@@ -223,6 +223,7 @@ void survey_make(struct heat_source *source, struct survey *survey)
         .wait_ns_of_stack = memory_allocate(profile->stacks.count, sizeof(float)),
     };
     clues_find(profile, &source->traits, &survey->clues);
+    paths_find(profile, &survey->clues, &survey->paths);
     for (thread_id id = 0; id < survey->thread_count; id++)
         survey->threads[id].pool = pools_name(profile, id);
     choose_uses(survey);
@@ -233,6 +234,7 @@ void survey_make(struct heat_source *source, struct survey *survey)
 void survey_release(struct survey *survey)
 {
     clues_release(&survey->clues);
+    paths_release(&survey->paths);
     free(survey->uses);
     free(survey->threads);
     free(survey->run_ns_of_stack);

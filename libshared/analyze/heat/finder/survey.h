@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyze/heat/finder/clues.h"
+#include "analyze/heat/finder/paths.h"
 #include "analyze/heat/source.h"
 #include "base/units.h"
 
@@ -25,7 +25,7 @@ struct sighting {
     uint8_t activity;
     uint8_t state;
     bool is_sampled; /* the thread may have done other things between two samples */
-    bool has_woken;  /* it is known to have run about then */
+    bool is_one_sample;
 };
 
 struct thread_facts {
@@ -39,11 +39,14 @@ struct survey {
     struct heat_source *source;
     struct profile *profile;
     struct clues clues;
+    struct paths paths;
     uint8_t *uses; /* by event type id */
     bool has_lock_events;
     bool has_pause_events;
     bool has_cpu_samples;
     bool has_wall_samples;
+    bool has_batches; /* of wall samples, with their durations */
+    bool has_waits;
 
     int64_t covered_ns;
     double run_interval_ns;  /* the time that one sample of a running thread stands for */

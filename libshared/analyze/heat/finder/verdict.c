@@ -83,11 +83,27 @@ static void name_victims(struct trial *trial, struct testimony testimony)
     }
 }
 
+/* A wait is best named by the caller that is unusual, and not by a helper that all callers share.
+ */
+static void name_places(struct trial *trial, struct testimony testimony,
+                        struct stall_stacks *stacks)
+{
+    struct stall_stacks unusual;
+    blame_largest(trial->blame, testimony, stacks);
+    blame_unusual(trial->blame, testimony, trial->length_ns, &unusual);
+    if (unusual.count > 0 && unusual.items[0].share >= stacks->items[0].share / 2 &&
+        unusual.items[0].share <= stacks->items[0].share * 1.2)
+        *stacks = unusual;
+}
+
 static bool find_victims(struct trial *trial, struct summons summons)
 {
     struct testimony testimony = summon(trial, summons);
     name_victims(trial, testimony);
-    blame_largest(trial->blame, testimony, &trial->verdict->victims);
+    if (summons.roles == ROLE_BIT(ROLE_WAITS))
+        name_places(trial, testimony, &trial->verdict->victims);
+    else
+        blame_largest(trial->blame, testimony, &trial->verdict->victims);
     return testimony.count > 0;
 }
 
@@ -119,6 +135,16 @@ static bool judge_pause(struct trial *trial)
     return true;
 }
 
+/* The holder may be in many functions, all called by the one that took the lock. */
+static void name_holder(struct trial *trial, struct testimony holders)
+{
+    struct stall_stacks *culprits = &trial->verdict->culprits;
+    struct stall_stacks unusual;
+    blame_unusual(trial->blame, holders, trial->length_ns, &unusual);
+    if (unusual.count > 0 && unusual.items[0].share >= culprits->items[0].share / 2)
+        *culprits = unusual;
+}
+
 static void find_holders(struct trial *trial)
 {
     struct verdict *verdict = trial->verdict;
@@ -126,10 +152,7 @@ static void find_holders(struct trial *trial)
     struct summons holders = {.roles = ROLE_BIT(ROLE_HOLDS_THE_LOCK)};
     blame_largest(trial->blame, summon(trial, holders), culprits);
     if (culprits->count > 0 && culprits->items[0].stack) {
-        struct stall_stacks unusual;
-        blame_unusual(trial->blame, summon(trial, holders), trial->length_ns, &unusual);
-        if (unusual.count > 0 && unusual.items[0].share >= culprits->items[0].share / 2)
-            *culprits = unusual;
+        name_holder(trial, summon(trial, holders));
         verdict->knows_the_holder = true;
         return;
     }
@@ -240,10 +263,11 @@ bool verdict_reach(struct blame *blame, const struct finding *finding, struct te
                    struct verdict *verdict)
 {
     static bool (*const JUDGES[])(struct trial *) = {
-        [SIGN_PAUSE_EVENT] = judge_pause,        [SIGN_LOCK_EVENTS] = judge_lock,
-        [SIGN_COLLECTOR_WORK] = judge_pause,     [SIGN_LONG_WAIT] = judge_wait,
-        [SIGN_LONG_CALL] = judge_burst,          [SIGN_RISE] = judge_burst,
-        [SIGN_READY_THREADS] = judge_starvation, [SIGN_SILENCE] = judge_silence,
+        [SIGN_PAUSE_EVENT] = judge_pause,    [SIGN_LOCK_EVENTS] = judge_lock,
+        [SIGN_COLLECTOR_WORK] = judge_pause, [SIGN_LONG_WAIT] = judge_wait,
+        [SIGN_QUIETING_WAIT] = judge_wait,   [SIGN_LONG_CALL] = judge_burst,
+        [SIGN_RISE] = judge_burst,           [SIGN_READY_THREADS] = judge_starvation,
+        [SIGN_SILENCE] = judge_silence,
     };
     *verdict = (struct verdict){.finding = *finding};
     AUTO_FREE struct witness *room = memory_allocate(witnesses.count, sizeof(*room));

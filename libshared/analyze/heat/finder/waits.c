@@ -6,35 +6,9 @@
 
 #include <stdlib.h>
 
-#include "analyze/heat/finder/lengths.h"
+#include "analyze/heat/finder/long_waits.h"
 #include "analyze/heat/finder/searches.h"
 #include "base/memory.h"
-
-#define SHORTEST_WAIT_NS MILLISECONDS(150)
-#define WAKING_WINDOW_NS MILLISECONDS(250)
-#define MOST_WAITS 300000
-
-struct wait {
-    int64_t start_ns;
-    int64_t end_ns;
-    thread_id thread;
-    stack_id stack;
-    string_id pool;
-    uint32_t place;
-    bool is_for_a_lock;
-};
-
-/* One stack in one pool. */
-struct place {
-    string_id pool;
-    struct lengths waits;
-};
-
-struct follower {
-    struct wait wait; /* its end is 0 if the thread is not waiting */
-    int64_t last_window;
-    double wakeful_ns; /* the length of the windows in which it ran */
-};
 
 struct pool {
     double life_ns; /* of all its threads */
@@ -48,23 +22,11 @@ struct pool {
 struct search {
     const struct survey *survey;
     const struct load *load;
-    struct follower *followers; /* by thread id */
-    struct map place_numbers;
-    struct place *places;
-    size_t place_count;
-    size_t place_capacity;
+    struct long_waits waits;
     struct map pool_numbers;
     struct pool *pools;
-    struct wait *waits;
-    size_t wait_count;
-    size_t wait_capacity;
-    int64_t shortest_ns;
+    struct findings lulls; /* rare waits for work, in order of time */
 };
-
-static double length_of(const struct wait *wait)
-{
-    return (double)(wait->end_ns - wait->start_ns);
-}
 
 static struct pool *pool_named(struct search *search, string_id name)
 {
@@ -73,90 +35,11 @@ static struct pool *pool_named(struct search *search, string_id name)
     return &search->pools[*number];
 }
 
-static uint32_t find_place(struct search *search, string_id pool, stack_id stack)
+static bool is_idle(struct search *search, const struct wait *wait)
 {
-    uint64_t *number = map_insert(&search->place_numbers, (uint64_t)pool << 32 | stack);
-    if (!*number) {
-        *number = ++search->place_count;
-        search->places = memory_reserve(search->places, &search->place_capacity, *number + 1,
-                                        sizeof(*search->places));
-        search->places[*number].pool = pool;
-    }
-    return (uint32_t)*number;
-}
-
-static void drop_short_waits(struct search *search)
-{
-    search->shortest_ns += search->shortest_ns / 2;
-    size_t kept = 0;
-    for (size_t i = 0; i < search->wait_count; i++) {
-        if (length_of(&search->waits[i]) >= (double)search->shortest_ns)
-            search->waits[kept++] = search->waits[i];
-    }
-    search->wait_count = kept;
-}
-
-static void close_wait(struct search *search, struct follower *follower)
-{
-    struct wait wait = follower->wait;
-    follower->wait.end_ns = 0;
-    if (!wait.end_ns)
-        return;
-    wait.place = find_place(search, wait.pool, wait.stack);
-    lengths_add(&search->places[wait.place].waits, length_of(&wait), length_of(&wait));
-    while (search->wait_count == MOST_WAITS)
-        drop_short_waits(search);
-    /* The lock's own events tell a jam from a busy lock, and these cannot. */
-    if (length_of(&wait) < (double)search->shortest_ns ||
-        search->survey->clues.of_stack[wait.stack] & CLUE_IDLE ||
-        (wait.is_for_a_lock && search->survey->has_lock_events))
-        return;
-    search->waits =
-        memory_reserve(search->waits, &search->wait_capacity, search->wait_count + 1, sizeof(wait));
-    search->waits[search->wait_count++] = wait;
-}
-
-static bool continues(const struct search *search, const struct wait *wait,
-                      const struct sighting *sighting)
-{
-    double slack_ns = sighting->is_sampled ? 1.5 * search->survey->wait_interval_ns : 1000;
-    return wait->end_ns && sighting->stack == wait->stack && sighting->start_ns >= wait->start_ns &&
-           (double)(sighting->start_ns - wait->end_ns) <= slack_ns;
-}
-
-static void follow(void *context, const struct sighting *sighting)
-{
-    struct search *search = context;
-    const struct survey *survey = search->survey;
-    struct follower *follower = &search->followers[sighting->thread];
-    /* Short waits are merged into one event that is not all waiting. */
-    bool is_one_wait =
-        sighting->activity == ACTIVITY_WAIT && sighting->state != STATE_PAUSED &&
-        (sighting->is_sampled ||
-         sighting->amount_ns >= 0.999 * (double)(sighting->end_ns - sighting->start_ns));
-    bool goes_on = is_one_wait && continues(search, &follower->wait, sighting);
-    int64_t window = sighting->start_ns / WAKING_WINDOW_NS;
-    if ((!goes_on || (sighting->is_sampled && sighting->has_woken)) &&
-        window != follower->last_window) {
-        int64_t busy_ns = is_one_wait ? 0 : sighting->end_ns - sighting->start_ns;
-        follower->wakeful_ns += (double)time_max(WAKING_WINDOW_NS, busy_ns);
-        follower->last_window = window;
-    }
-    if (goes_on) {
-        follower->wait.end_ns = time_max(follower->wait.end_ns, sighting->end_ns);
-        return;
-    }
-    close_wait(search, follower);
-    if (is_one_wait)
-        follower->wait = (struct wait){
-            sighting->start_ns,
-            sighting->end_ns,
-            sighting->thread,
-            sighting->stack,
-            survey->threads[sighting->thread].pool,
-            .is_for_a_lock = sighting->state == STATE_BLOCKED ||
-                             survey->clues.of_stack[sighting->stack] & CLUE_LOCK,
-        };
+    unsigned clues = search->survey->clues.of_stack[wait->stack];
+    return clues & CLUE_IDLE ||
+           (clues & CLUE_CONDITION && wait->place == pool_named(search, wait->pool)->usual_place);
 }
 
 static void measure_pools(struct search *search)
@@ -171,9 +54,9 @@ static void measure_pools(struct search *search)
                                        pool->thread_count + 1, sizeof(id));
         pool->threads[pool->thread_count++] = id;
     }
-    for (uint32_t id = 1; id <= search->place_count; id++) {
-        struct pool *pool = pool_named(search, search->places[id].pool);
-        double wait_ns = lengths_from(&search->places[id].waits, 0);
+    for (uint32_t id = 1; id <= search->waits.place_count; id++) {
+        struct pool *pool = pool_named(search, search->waits.places[id].pool);
+        double wait_ns = lengths_from(&search->waits.places[id].waits, 0);
         if (wait_ns > pool->usual_wait_ns) {
             pool->usual_wait_ns = wait_ns;
             pool->usual_place = id;
@@ -185,10 +68,9 @@ static bool is_rare(struct search *search, const struct wait *wait)
 {
     const struct survey *survey = search->survey;
     const struct pool *pool = pool_named(search, wait->pool);
-    const struct lengths *waits = &search->places[wait->place].waits;
-    if (wait->place == pool->usual_place && survey->clues.of_stack[wait->stack] & CLUE_CONDITION)
-        return false;
-    double length_ns = length_of(wait);
+    const struct lengths *waits = &search->waits.places[wait->place].waits;
+
+    double length_ns = wait_length(wait);
     double like_it_ns = lengths_from(waits, length_ns / 2);
     double shorter_ns = lengths_from(waits, length_ns / 4) - like_it_ns;
     if (like_it_ns > STEADY_SHARE * pool->life_ns && !wait->is_for_a_lock)
@@ -222,7 +104,7 @@ static bool is_lively(const struct search *search, thread_id id)
     const struct thread_facts *thread = &search->survey->threads[id];
     int64_t life_ns =
         axis_covered(&search->survey->source->axis, thread->first_ns, thread->last_ns);
-    return life_ns > 2 * NS_PER_SECOND && search->followers[id].wakeful_ns > 0.7 * (double)life_ns;
+    return life_ns > 2 * NS_PER_SECOND && search->waits.wakeful_ns[id] > 0.7 * (double)life_ns;
 }
 
 static bool silences_the_program(const struct search *search, const struct finding *finding)
@@ -237,6 +119,35 @@ static bool silences_the_program(const struct search *search, const struct findi
     double expected = usual * (double)finding_length(finding) / search->survey->run_interval_ns;
     return expected >= fewest_missing_samples &&
            load_level(load, load->program, stretch) < usual / 5;
+}
+
+/* True if other threads ran out of work for just as long. */
+static bool causes_a_lull(const struct search *search, const struct finding *finding)
+{
+    const struct findings *lulls = &search->lulls;
+    int64_t slack_ns = finding_length(finding) / 5;
+    size_t low = 0;
+    for (size_t high = lulls->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (lulls->items[middle].start_ns > finding->start_ns - slack_ns)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    for (; low < lulls->count && lulls->items[low].start_ns < finding->start_ns + slack_ns; low++) {
+        if (llabs(lulls->items[low].end_ns - finding->end_ns) < slack_ns)
+            return true;
+    }
+    return false;
+}
+
+/* Threads may take turns in a place, so that one or another is nearly always there. */
+static bool is_crowded(const struct search *search, const struct wait *wait)
+{
+    const struct lengths *waits = &search->waits.places[wait->place].waits;
+    double shorter_ns = lengths_from(waits, 0) - lengths_from(waits, wait_length(wait) / 2);
+    return shorter_ns > (double)search->survey->covered_ns / 4 &&
+           wait_length(wait) < NS_PER_SECOND && search->survey->wait_interval_ns > 0;
 }
 
 /* Waits of one pool that overlap. Returns false if they hold nothing up. */
@@ -272,8 +183,12 @@ static bool judge_overlap(struct search *search, const struct wait *waits, size_
         finding->kind = STALL_LOCK;
     else if (at_once >= 2 && (double)at_once >= 0.9 * (double)count_alive(search, finding))
         finding->kind = STALL_POOL;
-    return (finding->kind != STALL_FREEZE && at_once >= 2) || has_lively_thread ||
-           silences_the_program(search, finding);
+    if (finding->kind != STALL_POOL && is_crowded(search, &waits[0]))
+        return false;
+    if ((finding->kind != STALL_FREEZE && at_once >= 2) || has_lively_thread)
+        return true;
+    finding->sign = SIGN_QUIETING_WAIT;
+    return silences_the_program(search, finding) || causes_a_lull(search, finding);
 }
 
 static int compare_waits(const void *left, const void *right)
@@ -285,17 +200,35 @@ static int compare_waits(const void *left, const void *right)
     return (one->start_ns > other->start_ns) - (one->start_ns < other->start_ns);
 }
 
+static void keep_rare_waits(struct search *search)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < search->waits.count; i++) {
+        struct wait wait = search->waits.items[i];
+        if (!is_rare(search, &wait))
+            continue;
+        if (is_idle(search, &wait))
+            findings_add(&search->lulls, &(struct finding){wait.start_ns, .end_ns = wait.end_ns});
+        else
+            search->waits.items[kept++] = wait;
+    }
+    search->waits.count = kept;
+    findings_sort_by_time(&search->lulls);
+    if (kept > 0)
+        qsort(search->waits.items, kept, sizeof(struct wait), compare_waits);
+}
+
 /* Takes the waits of one pool, from `*next` on. */
 static void report_pool(struct search *search, size_t *next, struct findings *findings)
 {
-    const struct wait *waits = search->waits;
+    const struct wait *waits = search->waits.items;
     string_id pool = waits[*next].pool;
     struct findings found = {0};
     double total_ns = 0;
-    while (*next < search->wait_count && waits[*next].pool == pool) {
+    while (*next < search->waits.count && waits[*next].pool == pool) {
         size_t first = (*next)++;
         int64_t end_ns = waits[first].end_ns;
-        for (; *next < search->wait_count && waits[*next].pool == pool &&
+        for (; *next < search->waits.count && waits[*next].pool == pool &&
                waits[*next].start_ns < end_ns;
              ++*next)
             end_ns = time_max(end_ns, waits[*next].end_ns);
@@ -317,32 +250,19 @@ void search_waits(const struct survey *survey, const struct load *load, struct f
     struct search search = {
         .survey = survey,
         .load = load,
-        .followers = memory_allocate(survey->thread_count, sizeof(struct follower)),
         .pools = memory_allocate(survey->thread_count + 1, sizeof(struct pool)),
-        .shortest_ns = SHORTEST_WAIT_NS,
     };
-    survey_play_in_order(survey, true, follow, &search);
-    for (size_t i = 0; i < survey->thread_count; i++)
-        close_wait(&search, &search.followers[i]);
+    long_waits_find(survey, &search.waits);
     measure_pools(&search);
 
-    size_t kept = 0;
-    for (size_t i = 0; i < search.wait_count; i++) {
-        if (is_rare(&search, &search.waits[i]))
-            search.waits[kept++] = search.waits[i];
-    }
-    search.wait_count = kept;
-    if (kept > 0)
-        qsort(search.waits, kept, sizeof(*search.waits), compare_waits);
-    for (size_t next = 0; next < search.wait_count;)
+    keep_rare_waits(&search);
+    for (size_t next = 0; next < search.waits.count;)
         report_pool(&search, &next, findings);
 
     for (size_t i = 0; i <= survey->thread_count; i++)
         free(search.pools[i].threads);
-    map_release(&search.place_numbers);
-    map_release(&search.pool_numbers);
-    free(search.followers);
-    free(search.places);
     free(search.pools);
-    free(search.waits);
+    map_release(&search.pool_numbers);
+    findings_release(&search.lulls);
+    long_waits_release(&search.waits);
 }

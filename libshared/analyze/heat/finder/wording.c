@@ -133,4 +133,7 @@ void verdict_describe(const struct survey *survey, const struct verdict *verdict
     };
     DESCRIBERS[verdict->finding.kind](survey, verdict, out);
     buffer_append_byte(out, '.');
+    if (7 * verdict->finding.doubt_ns > finding_length(&verdict->finding))
+        buffer_append_format(out, " With so few samples, the length may be %s off.",
+                             units_format_duration((double)verdict->finding.doubt_ns).text);
 }
