@@ -27,8 +27,10 @@ const struct writer HEAT_WRITERS[] = {
 };
 
 struct heat_report {
-    struct event_sink input;    /* notes the times, and hands on to the selection */
-    struct event_sink selected; /* keeps the events on the tape */
+    struct event_sink input;     /* notes the times, and hands on to the selection */
+    struct event_sink selected;  /* keeps the events on the tape */
+    struct event_sink unchanged; /* with --holders, keeps them as they were, for the stalls */
+    struct tape *unchanged_tape;
     const struct heat_options *options;
     struct shape_options shape;
     struct view_style style;
@@ -77,6 +79,13 @@ static struct error *accept_selected(struct event_sink *sink, const struct event
     return tape_add(report->source.tape, event);
 }
 
+static struct error *accept_unchanged(struct event_sink *sink, const struct event *event)
+{
+    struct heat_report *report =
+        (struct heat_report *)((char *)sink - offsetof(struct heat_report, unchanged));
+    return tape_add(report->unchanged_tape, event);
+}
+
 static void warn_of_idle_options(const struct heat_report *report)
 {
     const struct report_options *options = &report->options->report;
@@ -105,6 +114,7 @@ static struct error *connect_stages(struct heat_report *report, struct profile *
         .options = &options->selection,
         .names = report->names,
         .next = &report->selected,
+        .witness = report->unchanged_tape ? &report->unchanged : NULL,
         .shows_threads = options->threads,
     };
     struct error *error = report_options_style(options, &report->style);
@@ -125,6 +135,8 @@ struct error *heat_report_create(struct profile *profile, const struct heat_opti
     struct heat_report *report = memory_allocate(1, sizeof(*report));
     report->input.accept = accept_input;
     report->selected.accept = accept_selected;
+    report->unchanged.accept = accept_unchanged;
+    report->unchanged_tape = options->report.selection.holders ? tape_create() : NULL;
     report->options = options;
     report->shape = options->report.shape;
     report->shape.threads = options->report.threads;
@@ -150,6 +162,7 @@ void heat_report_destroy(struct heat_report *report)
     report->source.profile->time_listener = NULL;
     destinations_release(&report->destinations);
     source_release(&report->source);
+    tape_destroy(report->unchanged_tape);
     coverage_release(&report->coverage);
     shaper_release(&report->shaper);
     selection_destroy(report->selection);
@@ -239,7 +252,9 @@ static struct error *build_results(struct heat_report *report, struct results *r
         .is_utc = options->is_utc,
     };
     if (shows_all || options->stalls) {
-        stalls_find(source, &options->inputs, &results->stalls);
+        struct heat_source waiters = *source;
+        waiters.tape = report->unchanged_tape ? report->unchanged_tape : source->tape;
+        stalls_find(&waiters, &options->inputs, &results->stalls);
         heat->stalls = &results->stalls;
     }
     tracks_choose(source, shows_all, &results->tracks, &results->view);
@@ -254,6 +269,8 @@ static struct error *build_results(struct heat_report *report, struct results *r
     heat->slices = slicing.length_ns ? &results->slices : NULL;
     struct error *error = heat->slices ? slices_build(&slicing, &results->slices) : NULL;
     tracks_name_frames(source, &results->view);
+    if (report->unchanged_tape)
+        error = error_first(error, tape_take_error(report->unchanged_tape));
     return error_first(error, tape_take_error(source->tape));
 }
 

@@ -43,7 +43,8 @@ static bool is_worth_showing(const struct census *census, event_type_id leader)
     if (census_leader(census, leader) != leader || type->flags & EVENT_TYPE_RELEASES)
         return false;
     bool is_second_choice = type->family != FAMILY_OTHER && type->flags & EVENT_TYPE_SECOND_CHOICE;
-    return census_is_a_profile(census, leader) && !is_second_choice;
+    return (census_is_a_profile(census, leader) || census_is_a_pause(census, leader)) &&
+           !is_second_choice;
 }
 
 /* The events of a known family come first, since JFR has dozens of others. */

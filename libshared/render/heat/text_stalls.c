@@ -10,7 +10,7 @@
 
 #define USUAL_GROUPS 10
 #define MOST_TIMES_SHOWN 8
-#define MOST_FRAMES_SHOWN 6
+#define MOST_FRAMES_SHOWN 8
 #define FRAMES_INSIDE 2 /* shown below the one that names a stack */
 #define LABEL "   %-9s "
 

@@ -54,12 +54,11 @@ static bool append_best_event(const struct survey *survey, const struct verdict 
         return true;
     if (append_event(survey, "wall", out) || append_event(survey, "offcpu", out))
         return true;
-    if (!verdict->longest_wait.type || !finding_is_a_wait(finding))
+    if (!verdict->wait_type || !finding_is_a_wait(finding))
         return false;
     buffer_append_string(out, " -e");
-    append_word(
-        out, profile_text(survey->profile,
-                          profile_event_type(survey->profile, verdict->longest_wait.type)->name));
+    append_word(out, profile_text(survey->profile,
+                                  profile_event_type(survey->profile, verdict->wait_type)->name));
     return true;
 }
 
@@ -78,10 +77,7 @@ void command_append(const struct survey *survey, const struct verdict *verdict,
     bool shows_waits = append_best_event(survey, verdict, out);
     if (shows_waits)
         buffer_append_string(out, " --threads");
-    /* prof-report selects an event by its start. */
     int64_t from_ns = finding->start_ns;
-    if (verdict->longest_wait.type)
-        from_ns = time_min(from_ns, verdict->longest_wait.start_ns);
     if (!shows_waits && verdict->victims_are_from_before && verdict->culprits.count == 0)
         from_ns -= LEAD_IN_NS;
     append_time(survey, "--from", from_ns, out);

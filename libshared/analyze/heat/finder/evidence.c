@@ -15,7 +15,7 @@ struct gatherer {
     struct record_table keys; /* witnesses without their amounts */
     float *amounts;
     size_t amount_capacity;
-    struct longest_wait *longest_waits;
+    event_type_id *wait_types;
 };
 
 static void add(struct gatherer *gatherer, struct witness witness, double amount_ns)
@@ -40,19 +40,10 @@ static double part_within(int64_t start_ns, int64_t end_ns, int64_t from_ns, int
     return (double)time_overlap(start_ns, end_ns, from_ns, to_ns) / (double)(end_ns - start_ns);
 }
 
-static void note_wait(struct gatherer *gatherer, uint32_t index, const struct event *event,
-                      double within_ns)
-{
-    struct longest_wait *longest = &gatherer->longest_waits[index];
-    if (within_ns > longest->within_ns)
-        *longest = (struct longest_wait){event->type, event->time_ns, within_ns};
-}
-
 static void add_lock_wait(struct gatherer *gatherer, const struct event *event,
                           struct witness witness, double wait_ns)
 {
     const struct profile *profile = gatherer->survey->profile;
-    note_wait(gatherer, witness.finding, event, wait_ns);
     witness.role = ROLE_WANTS_THE_LOCK;
     add(gatherer, witness, wait_ns);
     for (holding_id id = event->holders; id; id = profile_holding(profile, id)->next) {
@@ -89,10 +80,10 @@ static void add_to_finding(struct gatherer *gatherer, uint32_t index, const stru
         if (witness.role != ROLE_WAITS || finding->sign == SIGN_SILENCE ||
             !(survey->clues.of_stack[event->stack] & CLUE_IDLE))
             add(gatherer, witness, part * sighting.amount_ns);
-        if (witness.role == ROLE_WAITS && finding_is_a_wait(finding) &&
+        if (witness.role == ROLE_WAITS && part > 0.5 &&
             survey->threads[event->thread].pool == finding->pool &&
             !(survey->clues.of_stack[event->stack] & CLUE_IDLE))
-            note_wait(gatherer, index, event, within_ns);
+            gatherer->wait_types[index] = event->type;
         witness.role = ROLE_RAN_BEFORE;
         part = part_within(event->time_ns, end_ns, finding->start_ns - LOOK_BACK_NS,
                            finding->start_ns);
@@ -143,8 +134,8 @@ void evidence_gather(const struct survey *survey, const struct findings *finding
     for (size_t i = 0; i < findings->count; i++)
         latest_end_ns[i] = time_max(findings->items[i].end_ns, i ? latest_end_ns[i - 1] : 0);
     struct gatherer gatherer = {survey, findings, latest_end_ns, .counts = counts};
-    evidence->longest_waits = memory_allocate(findings->count, sizeof(struct longest_wait));
-    gatherer.longest_waits = evidence->longest_waits;
+    evidence->wait_types = memory_allocate(findings->count, sizeof(event_type_id));
+    gatherer.wait_types = evidence->wait_types;
     record_table_init(&gatherer.keys, sizeof(struct witness));
     if (findings->count > 0)
         tape_play(survey->source->tape, add_event, &gatherer);
@@ -165,5 +156,5 @@ void evidence_gather(const struct survey *survey, const struct findings *finding
 void evidence_release(struct evidence *evidence)
 {
     free(evidence->witnesses);
-    free(evidence->longest_waits);
+    free(evidence->wait_types);
 }

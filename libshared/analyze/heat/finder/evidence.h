@@ -24,17 +24,10 @@ struct witness {
     float amount_ns;
 };
 
-/* An event in which a thread of the finding waited. Its type is 0 if there is none. */
-struct longest_wait {
-    event_type_id type;
-    int64_t start_ns;
-    double within_ns;
-};
-
 struct evidence {
     struct witness *witnesses; /* ordered by finding */
     size_t count;
-    struct longest_wait *longest_waits; /* by finding */
+    event_type_id *wait_types; /* by finding: an event that shows its threads waiting, or 0 */
 };
 
 /* The findings are in order of time. */

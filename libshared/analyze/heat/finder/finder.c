@@ -118,7 +118,7 @@ static void judge_findings(const struct survey *survey, const struct findings *f
         struct verdict verdict;
         if (!verdict_reach(&blame, &findings->items[i], witnesses, &verdict))
             continue;
-        verdict.longest_wait = evidence.longest_waits[i];
+        verdict.wait_type = evidence.wait_types[i];
         add_to_group(survey->profile, groupings, &verdict);
     }
     blame_release(&blame);

@@ -136,41 +136,49 @@ static bool judge_pause(struct trial *trial)
 }
 
 /* The holder may be in many functions, all called by the one that took the lock. */
-static void name_holder(struct trial *trial, struct testimony holders)
+static bool find_holders_stacks(struct trial *trial)
 {
+    struct testimony all = summon(trial, (struct summons){.roles = ROLE_BIT(ROLE_HOLDS_THE_LOCK)});
+    struct testimony holders = {all.items, 0};
+    double total_ns = 0;
+    double known_ns = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        total_ns += all.items[i].amount_ns;
+        known_ns += all.items[i].stack ? all.items[i].amount_ns : 0;
+        if (all.items[i].stack)
+            holders.items[holders.count++] = all.items[i];
+    }
+    if (known_ns <= total_ns / 10)
+        return false;
+    /* Each waiter tells of the same time. */
+    for (size_t i = 0; i < holders.count; i++)
+        holders.items[i].amount_ns *= (float)((double)trial->length_ns / known_ns);
     struct stall_stacks *culprits = &trial->verdict->culprits;
     struct stall_stacks unusual;
+    blame_largest(trial->blame, holders, culprits);
     blame_unusual(trial->blame, holders, trial->length_ns, &unusual);
     if (unusual.count > 0 && unusual.items[0].share >= culprits->items[0].share / 2)
         *culprits = unusual;
+    return true;
 }
 
-static void find_holders(struct trial *trial)
+/* The JDK names only the last owner. One that waited with the rest is not the cause. */
+static bool find_holding_thread(struct trial *trial)
 {
-    struct verdict *verdict = trial->verdict;
-    struct stall_stacks *culprits = &verdict->culprits;
-    struct summons holders = {.roles = ROLE_BIT(ROLE_HOLDS_THE_LOCK)};
+    struct stall_stacks *culprits = &trial->verdict->culprits;
+    struct summons holders = {ROLE_BIT(ROLE_HOLDS_THE_LOCK), .among = AMONG_OTHERS};
     blame_largest(trial->blame, summon(trial, holders), culprits);
-    if (culprits->count > 0 && culprits->items[0].stack) {
-        name_holder(trial, summon(trial, holders));
-        verdict->knows_the_holder = true;
-        return;
-    }
-    /* The JDK names only the last owner. One that waited with the rest is not the cause. */
-    holders.among = AMONG_OTHERS;
-    blame_largest(trial->blame, summon(trial, holders), culprits);
-    if (culprits->count == 0 || !culprits->items[0].thread) {
-        find_unusual_bystanders(trial);
-        return;
-    }
-    verdict->knows_the_holder = true;
-    struct summons doings = {ACTIVE_ROLES, .thread = culprits->items[0].thread};
+    if (culprits->count == 0 || !culprits->items[0].thread)
+        return false;
+    struct summons doings = {ACTIVE_ROLES | ROLE_BIT(ROLE_SEEMS_TO_RUN),
+                             .thread = culprits->items[0].thread};
     struct stall_stacks seen;
     blame_unusual(trial->blame, summon(trial, doings), trial->length_ns, &seen);
     if (seen.count == 0)
         blame_largest(trial->blame, summon(trial, doings), &seen);
     if (seen.count > 0)
         *culprits = seen;
+    return true;
 }
 
 static bool is_warm_up(struct trial *trial, struct summons summons)
@@ -184,7 +192,9 @@ static bool judge_lock(struct trial *trial)
 {
     struct summons waiters = {.roles = ROLE_BIT(ROLE_WANTS_THE_LOCK)};
     find_victims(trial, waiters);
-    find_holders(trial);
+    trial->verdict->knows_the_holder = find_holders_stacks(trial) || find_holding_thread(trial);
+    if (!trial->verdict->knows_the_holder)
+        find_unusual_bystanders(trial);
     return !is_warm_up(trial, waiters) || trial->length_ns > NS_PER_SECOND;
 }
 

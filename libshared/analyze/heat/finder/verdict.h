@@ -11,7 +11,7 @@ struct verdict {
     struct stall_stacks culprits;
     bool knows_the_holder;        /* the culprits held the lock, and were not only unusual */
     bool victims_are_from_before; /* nothing saw them during the stall */
-    struct longest_wait longest_wait;
+    event_type_id wait_type;
 };
 
 /* Returns false if it is harmless, such as a warm-up or a lack of work. */

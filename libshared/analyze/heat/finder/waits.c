@@ -176,6 +176,7 @@ static bool judge_overlap(struct search *search, const struct wait *waits, size_
     /* Each sampled wait is up to an interval off, and their mean is closer. */
     if (at_once > 0 && (size_t)at_once == count && search->survey->wait_interval_ns > 0) {
         int64_t early_ns = (int64_t)(search->survey->wait_interval_ns / 2);
+        finding->doubt_ns = 2 * early_ns / at_once;
         finding->start_ns = middle_ns - before_ns / at_once - early_ns;
         finding->end_ns = middle_ns + after_ns / at_once - early_ns;
     }
