@@ -74,6 +74,12 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(call objects_of,$(UNIT_SUPPORT))
 
 unit-tests: $(UNIT_TESTS)
 
+$(BUILD)/generators/%: $(BUILD)/obj/tests/generators/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+workloads: $(BUILD)/generators/events_to_jfr
+
 # Programs whose true profile is known. The Java ones run on any JDK from 8.
 WORKLOAD_COMPILE = $(CC) -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -Wall -Wextra -Werror $(JNI_FLAGS)
 WORKLOAD_NAMES := $(basename $(notdir $(wildcard tests/workloads/native/*.c)))
