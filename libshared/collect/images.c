@@ -17,6 +17,8 @@
 
 #define DEPARTURE_PATIENCE_NS (3 * NS_PER_SECOND)
 #define DEPARTURE_POLL_MICROSECONDS 500
+/* The kernel adds up a process's CPU time thread by thread, which is slow for thousands. */
+#define COSTS_BETWEEN_COUNTS 1000
 /* An image that ends cannot wait, so it gets more room. */
 #define FINAL_QUEUE_LIMIT (2 * QUEUE_LIMIT)
 
@@ -28,6 +30,7 @@ struct image {
     struct source *stream;
     struct sched_trace *trace; /* NULL without sched */
     int64_t cpu_ns;
+    int64_t next_count_ns;
     uint64_t tails[WIRE_LANE_COUNT];
 };
 
@@ -121,16 +124,22 @@ static void end_image(struct images *images, struct image *image)
     *image = images->items[--images->count];
 }
 
-/* Returns false if the process is gone. */
-static bool count_cpu_time(struct images *images, struct image *image)
+static bool exists(pid_t pid)
 {
+    return kill(pid, 0) == 0 || errno != ESRCH;
+}
+
+static void count_cpu_time(struct images *images, struct image *image)
+{
+    int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     int64_t now = process_cpu_ns(image->pid, images->settings.user_time_only);
+    int64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+    image->next_count_ns = clock_read_ns(CLOCK_MONOTONIC) + COSTS_BETWEEN_COUNTS * cost_ns;
     if (now == 0)
-        return kill(image->pid, 0) == 0 || errno != ESRCH;
+        return;
     if (images->state == WIRE_SAMPLING && now > image->cpu_ns)
         images->settled.cpu_ns += now - image->cpu_ns;
     image->cpu_ns = now;
-    return true;
 }
 
 /* Sealed, since a target that shrank the memory would crash us. Returns the descriptor or -1. */
@@ -195,7 +204,9 @@ void images_drain(struct images *images)
     for (size_t i = images->count; i-- > 0;) {
         struct image *image = &images->items[i];
         image->shared->heartbeat++;
-        if (count_cpu_time(images, image))
+        if (clock_read_ns(CLOCK_MONOTONIC) >= image->next_count_ns)
+            count_cpu_time(images, image);
+        if (exists(image->pid))
             drain_image(images, image, QUEUE_LIMIT);
         else
             end_image(images, image);

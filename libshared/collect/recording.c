@@ -12,7 +12,9 @@
 /* With a drain's delay on top, a killed collector still loses less than a second. */
 #define FLUSH_PERIOD_NS (750 * NS_PER_MILLISECOND)
 #define LONGEST_DRAIN_PERIOD_NS (50 * NS_PER_MILLISECOND)
+#define LONGEST_ROUNDS_DRAIN_PERIOD_NS (200 * NS_PER_MILLISECOND)
 #define INTERVALS_PER_DRAIN 50
+#define ROUNDS_PER_DRAIN 10
 
 /* The writing thread */
 
@@ -223,6 +225,19 @@ static void answer(struct recording *recording, const struct applicant *applican
     close(applicant->socket);
 }
 
+static int64_t drain_period_ns(const struct wire_settings *settings)
+{
+    /* Rounds come at a known pace, where samples and switches come from every CPU. */
+    bool has_only_rounds = !(settings->subjects & ~(WIRE_WALL | WIRE_OFFCPU));
+    int64_t period = has_only_rounds ? LONGEST_ROUNDS_DRAIN_PERIOD_NS : LONGEST_DRAIN_PERIOD_NS;
+    if (settings->subjects & WIRE_CPU && INTERVALS_PER_DRAIN * settings->interval_ns < period)
+        period = INTERVALS_PER_DRAIN * settings->interval_ns;
+    if (settings->subjects & WIRE_THREAD_STATES &&
+        ROUNDS_PER_DRAIN * settings->wall_interval_ns < period)
+        period = ROUNDS_PER_DRAIN * settings->wall_interval_ns;
+    return period;
+}
+
 static void drain(struct recording *recording)
 {
     images_drain(&recording->images);
@@ -230,10 +245,8 @@ static void drain(struct recording *recording)
         outside_drain(recording->outside);
     share_progress(recording, 0);
 
-    int64_t period = INTERVALS_PER_DRAIN * recording->images.settings.interval_ns;
-    if (period > LONGEST_DRAIN_PERIOD_NS)
-        period = LONGEST_DRAIN_PERIOD_NS;
-    recording->next_drain_ns = clock_read_ns(CLOCK_MONOTONIC) + period;
+    recording->next_drain_ns =
+        clock_read_ns(CLOCK_MONOTONIC) + drain_period_ns(&recording->images.settings);
 }
 
 void recording_serve(struct recording *recording)

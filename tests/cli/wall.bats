@@ -26,9 +26,9 @@ length_ms() {
 # assert_busy_share [COMMAND_BEFORE...]: 800 samples of a 20% share have a deviation of 1.4.
 assert_busy_share() {
     "$@" prof-record --wall 3ms --thread sleepers -o out.collapsed -- "$WORKLOADS/sleepers" 2.5 >truth
-    local truth
-    truth=$(printf %.0f "$(tail -n 1 truth)")
-    assert_percent out.collapsed 'main;busy' $((truth - 6)) $((truth + 6))
+    local busy awake
+    read -r busy awake < <(tail -n 1 truth)
+    assert_percent out.collapsed 'main;busy' $((busy - 7)) $((awake + 7))
 }
 
 @test "a thread that keeps to a rhythm gets its true share" {

@@ -1,6 +1,7 @@
 /*
  * Threads that each wait in one known way for SECONDS of wall time, under that way's name. The
- * first thread spins for 2 ms in every 10, and prints the share that it measured.
+ * first thread spins for 2 ms in every 10, and prints the share that it measured; then that
+ * share with the time in which it had woken but had no CPU.
  *
  * usage: sleepers SECONDS [IDLE_THREADS]
  *
@@ -133,13 +134,16 @@ int main(int count, char **arguments)
     setbuf(stdout, NULL);
     puts("ready");
 
-    double first = wall_seconds(), in_busy = 0;
+    double first = wall_seconds(), in_busy = 0, asleep = 0;
     for (long tick = 0; (double)tick * PERIOD < seconds; tick++) {
         double due = first + (double)tick * PERIOD, began = wall_seconds();
         busy(due + BURST);
-        in_busy += wall_seconds() - began;
+        double ended = wall_seconds();
+        in_busy += ended - began;
+        asleep += ended < due + PERIOD ? due + PERIOD - ended : 0;
         idle(due + PERIOD);
     }
-    printf("%.1f\n", 100 * in_busy / (wall_seconds() - first));
+    double length = wall_seconds() - first;
+    printf("%.0f %.0f\n", 100 * in_busy / length, 100 - 100 * asleep / length);
     return 0;
 }
