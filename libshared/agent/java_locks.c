@@ -6,7 +6,7 @@
 #include "agent/agent.h"
 #include "agent/imports.h"
 #include "agent/java.h"
-#include "agent/java_locks_earlier.h"
+#include "agent/java_locks_unseen.h"
 #include "agent/java_locks_open.h"
 #include "agent/java_locks_read.h"
 #include "agent/java_locks_virtual.h"
@@ -38,7 +38,7 @@ static void JNICALL on_monitor_enter(jvmtiEnv *jvmti, JNIEnv *jni, jthread waite
     if (!is_waiting)
         return;
 
-    java_locks_close(NULL, java_locks_earlier_key(thread));
+    java_locks_close(NULL, java_locks_unseen_key(thread));
     struct wait *wait =
         virtual_id ? waits_begin_unmounted(&lock, frame) : waits_begin(&lock, frame);
     java_locks_open(jni, virtual_id ? virtual_id : thread, (struct open_wait){wait, NULL});
@@ -68,7 +68,7 @@ __attribute__((noinline)) static struct wait *begin_parking(void)
     agent_exit();
     if (!is_waiting)
         return NULL;
-    java_locks_close(NULL, java_locks_earlier_key(thread));
+    java_locks_close(NULL, java_locks_unseen_key(thread));
     return waits_begin(&lock, frame);
 }
 
@@ -134,7 +134,7 @@ static void start(jvmtiEnv *jvmti, JNIEnv *jni)
     if (!java_locks_follow_virtual(jvmti))
         note(WIRE_NOTE_NO_VIRTUAL_WAITS);
     java_locks_turn_on();
-    java_locks_seek_earlier();
+    java_locks_seek_unseen();
     note(WIRE_NOTE_HAS_JAVA_LOCKS);
 }
 

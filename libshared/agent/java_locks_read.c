@@ -4,6 +4,7 @@
 #include "agent/java.h"
 #include "hotspot/frame.h"
 #include "hotspot/monitor.h"
+#include "hotspot/thread_list.h"
 #include "sys/peek.h"
 
 static struct heap heap;
@@ -56,9 +57,8 @@ static int find_monitor_holder(const struct lock *lock, struct lane *lane)
     return monitor_holder(&heap, lock->address);
 }
 
-bool java_locks_read_monitor(uintptr_t thread, struct lock *lock)
+static bool describe_monitor(uintptr_t monitor, struct lock *lock)
 {
-    uintptr_t monitor = monitor_pending(heap.jvm, thread);
     if (!monitor)
         return false;
     *lock = (struct lock){
@@ -70,16 +70,23 @@ bool java_locks_read_monitor(uintptr_t thread, struct lock *lock)
     return true;
 }
 
+bool java_locks_read_monitor(uintptr_t thread, struct lock *lock)
+{
+    return describe_monitor(monitor_pending(heap.jvm, thread), lock);
+}
+
 /* The synchronizer may have moved since the wait began, so it is reached through the waiter. */
 static int find_synchronizer_holder(const struct lock *lock, struct lane *lane)
 {
     (void)lane;
-    return monitor_synchronizer_holder(&heap, monitor_parked_on(&heap, lock->details[0]));
+    uintptr_t synchronizer = monitor_parked_on(&heap, lock->details[0]);
+    if (!synchronizer)
+        synchronizer = monitor_signalled_on(&heap, lock->details[0]);
+    return monitor_synchronizer_holder(&heap, synchronizer);
 }
 
-static bool read_parking(uintptr_t thread_root, struct lock *lock)
+static bool describe_synchronizer(uintptr_t synchronizer, uintptr_t thread_root, struct lock *lock)
 {
-    uintptr_t synchronizer = monitor_parked_on(&heap, thread_root);
     if (!synchronizer)
         return false;
     *lock = (struct lock){
@@ -94,13 +101,26 @@ static bool read_parking(uintptr_t thread_root, struct lock *lock)
 
 bool java_locks_read_parking(uintptr_t thread, struct lock *lock)
 {
+    uintptr_t root = monitor_thread_root(&heap, thread);
     return !monitor_pending(heap.jvm, thread) &&
-           read_parking(monitor_thread_root(&heap, thread), lock);
+           describe_synchronizer(monitor_parked_on(&heap, root), root, lock);
 }
 
 bool java_locks_read_parking_of(jobject thread, struct lock *lock)
 {
-    return read_parking(heap_handle_root(thread), lock);
+    uintptr_t root = heap_handle_root(thread);
+    return describe_synchronizer(monitor_parked_on(&heap, root), root, lock);
+}
+
+bool java_locks_read_retaking(uintptr_t thread, struct lock *lock)
+{
+    uintptr_t root = monitor_thread_root(&heap, thread);
+    if (!describe_monitor(monitor_notified_on(&heap, thread), lock) &&
+        !describe_synchronizer(monitor_signalled_on(&heap, root), root, lock))
+        return false;
+    /* If the lock is free, the thread is waiting only for a CPU. */
+    int holder = lock->find_holder(lock, NULL);
+    return holder && holder != thread_tid(heap.jvm, thread);
 }
 
 void java_locks_set_waiter(struct lock *lock, jobject thread)

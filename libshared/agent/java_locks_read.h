@@ -22,7 +22,10 @@ bool java_locks_read_monitor(uintptr_t thread, struct lock *lock);
 bool java_locks_read_parking(uintptr_t thread, struct lock *lock);
 bool java_locks_read_parking_of(jobject thread, struct lock *lock);
 
-/* The holder of the last is found through the waiter, by a handle that must outlast the wait. */
+/* For a thread that was signalled or notified, and must get its lock back from another. */
+bool java_locks_read_retaking(uintptr_t thread, struct lock *lock);
+
+/* A synchronizer's holder is found through the waiter, by a handle that must outlast the wait. */
 void java_locks_set_waiter(struct lock *lock, jobject thread);
 
 /* The last Java frame, which unlike a callback's own stays on the stack for the whole wait. */

@@ -7,7 +7,7 @@
 #include <sys/prctl.h>
 
 #include "agent/agent.h"
-#include "agent/java_locks_earlier.h"
+#include "agent/java_locks_unseen.h"
 #include "agent/jvmti.h"
 #include "agent/rounds.h"
 #include "agent/waits_watch.h"
@@ -75,15 +75,16 @@ static int64_t work(int64_t now_ns)
         samples = ledger_take(&watcher.rounds, now_ns);
         next_ns = watcher.rounds.due < next_ns ? watcher.rounds.due : next_ns;
     }
+    int64_t review_ns = java_locks_review_unseen(now_ns);
+    next_ns = review_ns < next_ns ? review_ns : next_ns;
     if (agent.shared->state != WIRE_SAMPLING)
         return next_ns;
-    int64_t review_ns = java_locks_review_earlier(now_ns);
     if (agent_records(WIRE_LOCKS)) {
         int64_t due_ns = waits_watch_work(&watcher.locks, now_ns);
         next_ns = due_ns < next_ns ? due_ns : next_ns;
     }
     rounds_make(&watcher.threads, samples);
-    return review_ns < next_ns ? review_ns : next_ns;
+    return next_ns;
 }
 
 /* Faults are let in only meanwhile, since a signal that is sent to the process is not for us. */

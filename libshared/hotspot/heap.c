@@ -1,5 +1,7 @@
 #include "hotspot/heap.h"
 
+#include <string.h>
+
 #include "hotspot/method.h"
 #include "hotspot/stream.h"
 
@@ -8,6 +10,8 @@
 #define KLASS_IN_HEADER 8
 #define ARRAY_DATA 4 /* in HotSpot's Array<u1> and Array<u2> */
 #define FIRST_WITH_THREAD_HANDLES 16
+#define QUEUE "java/util/concurrent/locks/AbstractQueuedSynchronizer"
+#define LONG_QUEUE "java/util/concurrent/locks/AbstractQueuedLongSynchronizer"
 
 static const struct {
     const char *class_name;
@@ -17,8 +21,20 @@ static const struct {
     [FIELD_THREAD_ID] = {"java/lang/Thread", "tid"},
     [FIELD_THREAD_ADDRESS] = {"java/lang/Thread", "eetop"},
     [FIELD_THREAD_BLOCKER] = {"java/lang/Thread", "parkBlocker"},
+    [FIELD_THREAD_STATUS] = {"java/lang/Thread", "threadStatus"},
+    [FIELD_THREAD_HOLDER] = {"java/lang/Thread", "holder"},
+    [FIELD_HOLDER_STATUS] = {"java/lang/Thread$FieldHolder", "threadStatus"},
     [FIELD_SYNCHRONIZER_OWNER] = {"java/util/concurrent/locks/AbstractOwnableSynchronizer",
                                   "exclusiveOwnerThread"},
+    [FIELD_CONDITION_QUEUE] = {QUEUE "$ConditionObject", "this$0"},
+    [FIELD_QUEUE_TAIL] = {QUEUE, "tail"},
+    [FIELD_NODE_PREVIOUS] = {QUEUE "$Node", "prev"},
+    [FIELD_NODE_THREAD] = {QUEUE "$Node", "thread"},
+    [FIELD_NODE_WAITER] = {QUEUE "$Node", "waiter"},
+    [FIELD_LONG_CONDITION_QUEUE] = {LONG_QUEUE "$ConditionObject", "this$0"},
+    [FIELD_LONG_QUEUE_TAIL] = {LONG_QUEUE, "tail"},
+    [FIELD_LONG_NODE_PREVIOUS] = {LONG_QUEUE "$Node", "prev"},
+    [FIELD_LONG_NODE_WAITER] = {LONG_QUEUE "$Node", "waiter"},
     [FIELD_VIRTUAL_THREAD_CARRIER] = {"java/lang/VirtualThread", "carrierThread"},
     [FIELD_STRING_VALUE] = {"java/lang/String", "value"},
     [FIELD_STRING_CODER] = {"java/lang/String", "coder"},
@@ -61,9 +77,11 @@ static uintptr_t class_of(const struct jvm *jvm, uintptr_t object)
     return expand(narrow, jvm->heap.klass_base, jvm->heap.klass_shift);
 }
 
-static bool class_is_named(const struct jvm *jvm, uintptr_t klass, const char *name)
+bool class_is_named(const struct jvm *jvm, uintptr_t klass, const char *name)
 {
-    return jvm_is_pointer(klass) && symbol_equals(jvm, peek_u64(klass + jvm->klass.name), name);
+    /* Many names share a long package, so their lengths tell them apart soonest. */
+    uintptr_t symbol = jvm_is_pointer(klass) ? peek_u64(klass + jvm->klass.name) : 0;
+    return symbol_text(jvm, symbol).length == strlen(name) && symbol_equals(jvm, symbol, name);
 }
 
 static bool field_is_named(const struct jvm *jvm, uintptr_t klass, uint32_t index, const char *name)

@@ -11,7 +11,19 @@ enum heap_field {
     FIELD_THREAD_ID,
     FIELD_THREAD_ADDRESS,
     FIELD_THREAD_BLOCKER,
+    FIELD_THREAD_STATUS,
+    FIELD_THREAD_HOLDER,
+    FIELD_HOLDER_STATUS,
     FIELD_SYNCHRONIZER_OWNER,
+    FIELD_CONDITION_QUEUE,
+    FIELD_QUEUE_TAIL,
+    FIELD_NODE_PREVIOUS,
+    FIELD_NODE_THREAD,
+    FIELD_NODE_WAITER,
+    FIELD_LONG_CONDITION_QUEUE,
+    FIELD_LONG_QUEUE_TAIL,
+    FIELD_LONG_NODE_PREVIOUS,
+    FIELD_LONG_NODE_WAITER,
     FIELD_VIRTUAL_THREAD_CARRIER,
     FIELD_STRING_VALUE,
     FIELD_STRING_CODER,
@@ -51,6 +63,8 @@ uintptr_t heap_thread_object(const struct heap *heap, uintptr_t member);
 
 /* Its Klass. This alone is not checked. */
 uintptr_t heap_class(const struct heap *heap, uintptr_t object);
+
+bool class_is_named(const struct jvm *jvm, uintptr_t klass, const char *name);
 
 /* The address of a field, or 0 if the object has none. */
 uintptr_t heap_field_address(struct heap *heap, uintptr_t object, enum heap_field field);

@@ -115,6 +115,7 @@ static const struct wanted FIELDS[] = {
     {AT(lock.object), OPTIONAL, {"ObjectMonitor"}, {"_object"}},
     {AT(lock.stack_locker), OPTIONAL, {"ObjectMonitor"}, {"_stack_locker"}},
     {AT(lock.owner_id), OPTIONAL, {"JavaThread"}, {"_monitor_owner_id"}},
+    {AT(lock.waited_on), OPTIONAL, {"JavaThread", "Thread"}, {"_current_waiting_monitor"}},
     {AT(lock.lock_stack), OPTIONAL, {"JavaThread"}, {"_lock_stack"}},
     {AT(lock.lock_stack_top), OPTIONAL, {"LockStack"}, {"_top"}},
     {AT(lock.lock_stack_base), OPTIONAL, {"LockStack"}, {"_base[0]"}},

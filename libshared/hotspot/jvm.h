@@ -62,7 +62,7 @@ struct jvm {
         intptr_t first, next, list, list_length, list_threads, wrapper_anchor, pending_monitor;
     } thread;
     struct {
-        intptr_t owner, object, stack_locker, owner_id;
+        intptr_t owner, object, stack_locker, owner_id, waited_on;
         intptr_t lock_stack, lock_stack_top, lock_stack_base, os_thread, tid;
     } lock;
     struct {

@@ -1,7 +1,5 @@
 #include "hotspot/monitor.h"
 
-#include <string.h>
-
 #include "hotspot/method.h"
 #include "hotspot/thread_list.h"
 #include "sys/mix.h"
@@ -14,6 +12,8 @@
 #define REMEMBERED_OWNERS 256
 #define MAX_CLASS_DEPTH 16
 #define MAX_CLASS_NAME 2048
+#define MAX_QUEUE_LENGTH 4096
+#define STATUS_BLOCKED_ON_MONITOR 0x400
 
 /* The bases of synchronizers that are locks even while they have no exclusive owner. */
 static const char *const LOCK_CLASSES[] = {
@@ -21,6 +21,16 @@ static const char *const LOCK_CLASSES[] = {
     "java/util/concurrent/locks/ReentrantReadWriteLock$Sync",
     "java/util/concurrent/locks/StampedLock",
     "java/util/concurrent/Semaphore$Sync",
+};
+
+/* The queues of threads behind a lock, whose fields differ between classes and releases. */
+static const struct queue_fields {
+    enum heap_field of_condition, tail, previous, thread;
+} QUEUES[] = {
+    {FIELD_CONDITION_QUEUE, FIELD_QUEUE_TAIL, FIELD_NODE_PREVIOUS, FIELD_NODE_WAITER},
+    {FIELD_CONDITION_QUEUE, FIELD_QUEUE_TAIL, FIELD_NODE_PREVIOUS, FIELD_NODE_THREAD},
+    {FIELD_LONG_CONDITION_QUEUE, FIELD_LONG_QUEUE_TAIL, FIELD_LONG_NODE_PREVIOUS,
+     FIELD_LONG_NODE_WAITER},
 };
 
 uintptr_t monitor_pending(const struct jvm *jvm, uintptr_t thread)
@@ -122,10 +132,8 @@ struct wire_string monitor_class_name(const struct heap *heap, uintptr_t object)
 
 static bool is_lock_class(const struct jvm *jvm, uintptr_t klass)
 {
-    size_t length = name_of(jvm, klass).length;
     for (size_t i = 0; i < sizeof(LOCK_CLASSES) / sizeof(LOCK_CLASSES[0]); i++) {
-        if (length == strlen(LOCK_CLASSES[i]) &&
-            symbol_equals(jvm, peek_u64(klass + jvm->klass.name), LOCK_CLASSES[i]))
+        if (class_is_named(jvm, klass, LOCK_CLASSES[i]))
             return true;
     }
     return false;
@@ -160,4 +168,43 @@ int monitor_synchronizer_holder(struct heap *heap, uintptr_t synchronizer)
         may_be_virtual ? heap_reference(heap, owner, FIELD_VIRTUAL_THREAD_CARRIER) : 0;
     uintptr_t address = heap_field_address(heap, carrier ? carrier : owner, FIELD_THREAD_ADDRESS);
     return address ? thread_tid(heap->jvm, peek_u64(address)) : 0;
+}
+
+uintptr_t monitor_notified_on(struct heap *heap, uintptr_t thread)
+{
+    const struct jvm *jvm = heap->jvm;
+    uintptr_t monitor = jvm->lock.waited_on == ABSENT ? 0 : peek_u64(thread + jvm->lock.waited_on);
+    if (!monitor || monitor_pending(jvm, thread))
+        return 0;
+    uintptr_t object = heap_thread_object(heap, thread + jvm->thread.object);
+    uintptr_t holder = heap_reference(heap, object, FIELD_THREAD_HOLDER);
+    uintptr_t status = holder ? heap_field_address(heap, holder, FIELD_HOLDER_STATUS)
+                              : heap_field_address(heap, object, FIELD_THREAD_STATUS);
+    return status && peek_u32(status) & STATUS_BLOCKED_ON_MONITOR ? monitor : 0;
+}
+
+static bool is_queued(struct heap *heap, const struct queue_fields *fields, uintptr_t synchronizer,
+                      uintptr_t thread)
+{
+    uintptr_t node = heap_reference(heap, synchronizer, fields->tail);
+    for (int length = 0; node && length < MAX_QUEUE_LENGTH; length++) {
+        if (heap_reference(heap, node, fields->thread) == thread)
+            return true;
+        node = heap_reference(heap, node, fields->previous);
+    }
+    return false;
+}
+
+uintptr_t monitor_signalled_on(struct heap *heap, uintptr_t thread_root)
+{
+    uintptr_t thread = heap_root_object(heap, thread_root);
+    uintptr_t condition = heap_reference(heap, thread, FIELD_THREAD_BLOCKER);
+    for (size_t i = 0; condition && i < sizeof(QUEUES) / sizeof(QUEUES[0]); i++) {
+        uintptr_t synchronizer = heap_reference(heap, condition, QUEUES[i].of_condition);
+        if (synchronizer && !heap_reference(heap, synchronizer, FIELD_SYNCHRONIZER_OWNER))
+            break;
+        if (is_queued(heap, &QUEUES[i], synchronizer, thread))
+            return synchronizer;
+    }
+    return 0;
 }

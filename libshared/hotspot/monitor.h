@@ -21,5 +21,12 @@ uintptr_t monitor_thread_root(const struct heap *heap, uintptr_t thread);
 uintptr_t monitor_parked_on(struct heap *heap, uintptr_t thread_root);
 int monitor_synchronizer_holder(struct heap *heap, uintptr_t synchronizer);
 
+/*
+ * A thread in Object.wait or Condition.await is not woken by its signal. It is moved to the lock's
+ * queue, and sleeps on until its turn. These return that lock, or 0.
+ */
+uintptr_t monitor_notified_on(struct heap *heap, uintptr_t thread);
+uintptr_t monitor_signalled_on(struct heap *heap, uintptr_t thread_root);
+
 /* Empty if the object is being moved. */
 struct wire_string monitor_class_name(const struct heap *heap, uintptr_t object);
