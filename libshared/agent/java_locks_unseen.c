@@ -12,7 +12,7 @@
 /* A wait is found to be over this late at most: a millisecond, and 2% of its length. */
 #define SHORTEST_PERIOD_NS 1000000
 #define PERIODS_IN_A_WAIT 50
-#define SEARCH_PERIOD_NS 100000000
+#define SEARCH_PERIOD_NS 50000000
 /* With thousands of threads, searches are spaced so that they take 0.2% of a CPU. */
 #define SEARCHES_IN_A_PERIOD 500
 

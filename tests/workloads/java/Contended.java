@@ -1,3 +1,4 @@
+import java.util.Arrays;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicLong;
@@ -10,11 +11,13 @@ import java.util.concurrent.locks.StampedLock;
  * For each kind of lock, one thread holds it while another waits and times its own wait. Prints
  * each kind's name and its nanoseconds of waiting.
  *
- * <p>Arguments: SECONDS [virtual] [told]. With "told" it prints "ready", begins at a line of input,
- * and ends at another.
+ * <p>Arguments: SECONDS [virtual [mounted]] [told]. "virtual" is for the waiters; with "mounted" the
+ * holders are virtual too, and spin. With "told" it begins at a line of input, and ends at another.
  */
 public final class Contended {
-    private static final long HOLD_NANOS = 20_000_000;
+    private static final long HOLD_NANOS = 100_000_000;
+
+    private static boolean staysMounted;
 
     private static final class Account {}
 
@@ -81,10 +84,15 @@ public final class Contended {
         }
     }
 
-    /** Asleep, so that a busy machine leaves the waiter little time in the run queue. */
     private static void holdLong(Contest contest) {
         contest.held++;
-        nap(HOLD_NANOS / 1_000_000);
+        if (!staysMounted) {
+            nap(HOLD_NANOS / 1_000_000);
+            return;
+        }
+        for (long start = System.nanoTime(); System.nanoTime() - start < HOLD_NANOS; ) {
+            Workload.spin(1000);
+        }
     }
 
     private static void hold(Contest contest, int rounds) {
@@ -120,13 +128,15 @@ public final class Contended {
     public static void main(String[] arguments) throws Exception {
         int rounds = (int) (Workload.budgetNanos(arguments) / HOLD_NANOS);
         ThreadFactory waiters = Waiting.threads(arguments);
+        staysMounted = Arrays.asList(arguments).contains("mounted");
+        ThreadFactory holders = staysMounted ? waiters : Thread::new;
         Contest[] contests = contests();
         Waiting.sayReady(arguments);
 
         Thread[] threads = new Thread[contests.length];
         for (int i = 0; i < contests.length; i++) {
             Contest contest = contests[i];
-            start(Thread::new, "holder " + contest.name, () -> hold(contest, rounds));
+            start(holders, "holder " + contest.name, () -> hold(contest, rounds));
             threads[i] = start(waiters, "waiter " + contest.name, () -> await(contest, rounds));
         }
         for (int i = 0; i < contests.length; i++) {
