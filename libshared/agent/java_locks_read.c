@@ -7,6 +7,8 @@
 #include "hotspot/thread_list.h"
 #include "sys/peek.h"
 
+_Static_assert(MONITOR_HOLDER_UNNAMED == LOCK_HOLDER_UNNAMED, "holders are passed on as they are");
+
 static struct heap heap;
 static uintptr_t jni_offset;
 static jfieldID id_field;

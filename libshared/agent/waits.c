@@ -175,6 +175,8 @@ struct wait *waits_begin_unmounted(const struct lock *lock, struct registers reg
         return NULL;
     }
     publish(wait, WAIT_ANNOUNCED);
+    if (waits_watch_must_wake())
+        watcher_wake();
     return wait;
 }
 

@@ -8,6 +8,7 @@
 /* A contender inflated the lock, and its holder has yet to notice. */
 #define ANONYMOUS_OWNER 1
 #define DEFLATER_ID 2
+#define DEFLATER_POINTER UINTPTR_MAX
 #define MAX_LOCK_STACK_DEPTH 64
 #define REMEMBERED_OWNERS 256
 #define MAX_CLASS_DEPTH 16
@@ -16,11 +17,14 @@
 #define STATUS_BLOCKED_ON_MONITOR 0x400
 
 /* The bases of synchronizers that are locks even while they have no exclusive owner. */
-static const char *const LOCK_CLASSES[] = {
-    "java/util/concurrent/locks/ReentrantLock$Sync",
-    "java/util/concurrent/locks/ReentrantReadWriteLock$Sync",
-    "java/util/concurrent/locks/StampedLock",
-    "java/util/concurrent/Semaphore$Sync",
+static const struct lock_class {
+    const char *name;
+    bool may_be_held_then;
+} LOCK_CLASSES[] = {
+    {"java/util/concurrent/locks/ReentrantLock$Sync", false},
+    {"java/util/concurrent/locks/ReentrantReadWriteLock$Sync", true},
+    {"java/util/concurrent/locks/StampedLock", true},
+    {"java/util/concurrent/Semaphore$Sync", true},
 };
 
 /* The queues of threads behind a lock, whose fields differ between classes and releases. */
@@ -98,18 +102,24 @@ static uintptr_t find_anonymous(const struct heap *heap, uintptr_t monitor)
     return find_thread(jvm, monitor_object(heap, monitor), is_on_lock_stack);
 }
 
+static int holder_of(const struct jvm *jvm, uintptr_t thread)
+{
+    int tid = thread_tid(jvm, thread);
+    return tid ? tid : MONITOR_HOLDER_UNNAMED;
+}
+
 int monitor_holder(const struct heap *heap, uintptr_t monitor)
 {
     const struct jvm *jvm = heap->jvm;
     uintptr_t owner = jvm->lock.owner == ABSENT ? 0 : peek_u64(monitor + jvm->lock.owner);
-    if (owner == 0 || owner == DEFLATER_ID)
+    if (owner == 0 || owner == DEFLATER_ID || owner == DEFLATER_POINTER)
         return 0;
     uintptr_t thread =
         owner == ANONYMOUS_OWNER ? find_anonymous(heap, monitor) : find_named(jvm, owner);
     /* Older releases name such a holder by the lock's record on its stack. */
     if (!thread && jvm->lock.owner_id == ABSENT && jvm_is_pointer(owner))
         thread = find_thread(jvm, owner, thread_owns_stack);
-    return thread_tid(jvm, thread);
+    return holder_of(jvm, thread);
 }
 
 uintptr_t monitor_thread_root(const struct heap *heap, uintptr_t thread)
@@ -130,44 +140,41 @@ struct wire_string monitor_class_name(const struct heap *heap, uintptr_t object)
     return name_of(heap->jvm, heap_class(heap, object));
 }
 
-static bool is_lock_class(const struct jvm *jvm, uintptr_t klass)
+static const struct lock_class *find_lock_class(const struct heap *heap, uintptr_t object)
 {
-    for (size_t i = 0; i < sizeof(LOCK_CLASSES) / sizeof(LOCK_CLASSES[0]); i++) {
-        if (class_is_named(jvm, klass, LOCK_CLASSES[i]))
-            return true;
-    }
-    return false;
-}
-
-static bool is_lock(struct heap *heap, uintptr_t blocker)
-{
-    /* This also finds the locks that a program builds for itself. */
-    if (heap_reference(heap, blocker, FIELD_SYNCHRONIZER_OWNER))
-        return true;
-    uintptr_t klass = heap_class(heap, blocker);
+    uintptr_t klass = heap_class(heap, object);
     for (int depth = 0; depth < MAX_CLASS_DEPTH && jvm_is_pointer(klass); depth++) {
-        if (is_lock_class(heap->jvm, klass))
-            return true;
+        for (size_t i = 0; i < sizeof(LOCK_CLASSES) / sizeof(LOCK_CLASSES[0]); i++) {
+            if (class_is_named(heap->jvm, klass, LOCK_CLASSES[i].name))
+                return &LOCK_CLASSES[i];
+        }
         klass = peek_u64(klass + heap->jvm->klass.super);
     }
-    return false;
+    return NULL;
 }
 
 uintptr_t monitor_parked_on(struct heap *heap, uintptr_t thread_root)
 {
     uintptr_t thread = heap_root_object(heap, thread_root);
     uintptr_t blocker = heap_reference(heap, thread, FIELD_THREAD_BLOCKER);
-    return blocker && is_lock(heap, blocker) ? blocker : 0;
+    /* An owner also marks the locks that a program builds for itself. */
+    bool is_lock =
+        heap_reference(heap, blocker, FIELD_SYNCHRONIZER_OWNER) || find_lock_class(heap, blocker);
+    return is_lock ? blocker : 0;
 }
 
 int monitor_synchronizer_holder(struct heap *heap, uintptr_t synchronizer)
 {
     uintptr_t owner = heap_reference(heap, synchronizer, FIELD_SYNCHRONIZER_OWNER);
+    if (!owner) {
+        const struct lock_class *known = find_lock_class(heap, synchronizer);
+        return known && known->may_be_held_then ? MONITOR_HOLDER_UNNAMED : 0;
+    }
     bool may_be_virtual = heap->jvm->thread.virtual_thread != ABSENT;
     uintptr_t carrier =
         may_be_virtual ? heap_reference(heap, owner, FIELD_VIRTUAL_THREAD_CARRIER) : 0;
     uintptr_t address = heap_field_address(heap, carrier ? carrier : owner, FIELD_THREAD_ADDRESS);
-    return address ? thread_tid(heap->jvm, peek_u64(address)) : 0;
+    return address ? holder_of(heap->jvm, peek_u64(address)) : 0;
 }
 
 uintptr_t monitor_notified_on(struct heap *heap, uintptr_t thread)

@@ -1,12 +1,15 @@
 /*
  * Java's locks: the ObjectMonitors behind `synchronized`, and the synchronizers that the locks of
  * java.util.concurrent park their threads on. All of it reads by peeks, on any thread. A holder is
- * the kernel's id of a thread, or 0 if there is none or it cannot be known.
+ * the kernel's id of a thread, or 0 if the lock is free or cannot be read.
  */
 #pragma once
 
 #include "hotspot/heap.h"
 #include "wire/writer.h"
+
+/* The holder of a lock that readers, or an unmounted virtual thread, have. */
+#define MONITOR_HOLDER_UNNAMED (-1)
 
 /* The ObjectMonitor that a JavaThread is waiting to enter, or 0. */
 uintptr_t monitor_pending(const struct jvm *jvm, uintptr_t thread);
