@@ -3,6 +3,7 @@
 #include "agent/actions.h"
 #include "agent/agent.h"
 #include "agent/events.h"
+#include "agent/java.h"
 #include "agent/sleeper.h"
 #include "agent/waits_table.h"
 #include "sys/system_call.h"
@@ -66,6 +67,14 @@ static void ask_for_stack(struct watched *holder, const struct lock *lock, int64
     nudge_send(&holder->nudge, holder->tid, cpu_ns);
 }
 
+/* Its own answer will give that name, and the collector pairs the two by it. */
+static void learn_java_name(struct watched *holder, struct lane *lane)
+{
+    lane->java.heap.jvm = java_jvm();
+    if (lane->java.heap.jvm)
+        jvm_thread_refresh_by_tid(&holder->jvm, &lane->java.heap, holder->tid);
+}
+
 void waits_holders_sight(struct waits_watch *watch, struct lane *lane, const struct lock *lock)
 {
     int tid = lock->find_holder(lock, lane);
@@ -85,10 +94,12 @@ void waits_holders_sight(struct waits_watch *watch, struct lane *lane, const str
     bool has_stack = sighting == SIGHTED_BLOCKED && lane->writer.depth > 1 &&
                      lock->find_holder(lock, lane) == tid &&
                      watched_cpu_ns(holder) == sleeper.cpu_ns;
-    if (sighting == SIGHTED_RUNNING)
+    if (sighting == SIGHTED_RUNNING) {
         ask_for_stack(holder, lock, sleeper.cpu_ns);
-    else if (!has_stack && lock->find_holder(lock, lane) != tid)
+        learn_java_name(holder, lane);
+    } else if (!has_stack && lock->find_holder(lock, lane) != tid) {
         return;
+    }
     event.tid = tid;
     event.detail = sighting == SIGHTED_RUNNING;
     watched_define(holder, &lane->writer);

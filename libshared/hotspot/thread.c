@@ -108,3 +108,16 @@ void jvm_thread_refresh(struct jvm_thread *thread, struct heap *heap, uintptr_t 
     if (thread->is_java)
         read_java_name(thread, heap);
 }
+
+void jvm_thread_refresh_by_tid(struct jvm_thread *thread, struct heap *heap, int tid)
+{
+    struct thread_list list = thread_list_begin(heap->jvm);
+    while (thread_tid(heap->jvm, thread->address) != tid) {
+        thread->address = thread_list_next(&list);
+        if (!thread->address)
+            break;
+    }
+    thread->is_java = thread->address != 0;
+    if (thread->is_java)
+        read_java_name(thread, heap);
+}

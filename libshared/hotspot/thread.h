@@ -19,3 +19,6 @@ struct jvm_thread {
 
 /* Brings `thread` up to date. `sp` is the thread's interrupted stack pointer. */
 void jvm_thread_refresh(struct jvm_thread *thread, struct heap *heap, uintptr_t sp);
+
+/* The same for another thread, that is running and so has no stack pointer to show. */
+void jvm_thread_refresh_by_tid(struct jvm_thread *thread, struct heap *heap, int tid);

@@ -80,10 +80,10 @@ jdks_from() {
     done
 }
 
-@test "at launch, each kind of lock has its true waiting and its true holder" {
+@test "at launch, each kind of lock has its true waiting and its true holder, which is running" {
     local jdk
     for jdk in $(jdk_homes); do
-        record_locks "$jdk" Contended 1
+        record_locks "$jdk" Contended 1 spinning
         assert_true_waiting
         assert_true_holders monitor reentrant readwrite
         assert_percent holders.txt '^\[unknown holder\]' 100 100 'Semaphore|Stamps'
@@ -189,7 +189,7 @@ has_waits() {
         assert_true_holders monitor reentrant
         assert_percent waits.txt '^\[waiter stamped ' 100 100 "${CLASS_OF[stamped]}"
 
-        start_jvm "$jdk" "$carriers" Contended 1 virtual mounted told
+        start_jvm "$jdk" "$carriers" Contended 1 virtual spinning told
         attach_to_contended
         assert_true_waiting
         assert_true_holders monitor reentrant

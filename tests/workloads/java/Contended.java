@@ -11,13 +11,13 @@ import java.util.concurrent.locks.StampedLock;
  * For each kind of lock, one thread holds it while another waits and times its own wait. Prints
  * each kind's name and its nanoseconds of waiting.
  *
- * <p>Arguments: SECONDS [virtual [mounted]] [told]. "virtual" is for the waiters; with "mounted" the
- * holders are virtual too, and spin. With "told" it begins at a line of input, and ends at another.
+ * <p>Arguments: SECONDS [virtual] [spinning] [told]. Holders sleep unless they are "spinning", and
+ * only then can be virtual too. With "told" it begins at a line of input, and ends at another.
  */
 public final class Contended {
     private static final long HOLD_NANOS = 100_000_000;
 
-    private static boolean staysMounted;
+    private static boolean spins;
 
     private static final class Account {}
 
@@ -86,7 +86,7 @@ public final class Contended {
 
     private static void holdLong(Contest contest) {
         contest.held++;
-        if (!staysMounted) {
+        if (!spins) {
             nap(HOLD_NANOS / 1_000_000);
             return;
         }
@@ -128,8 +128,8 @@ public final class Contended {
     public static void main(String[] arguments) throws Exception {
         int rounds = (int) (Workload.budgetNanos(arguments) / HOLD_NANOS);
         ThreadFactory waiters = Waiting.threads(arguments);
-        staysMounted = Arrays.asList(arguments).contains("mounted");
-        ThreadFactory holders = staysMounted ? waiters : Thread::new;
+        spins = Arrays.asList(arguments).contains("spinning");
+        ThreadFactory holders = spins ? waiters : Thread::new;
         Contest[] contests = contests();
         Waiting.sayReady(arguments);
 
