@@ -6,9 +6,9 @@
 #include "agent/agent.h"
 #include "agent/imports.h"
 #include "agent/java.h"
-#include "agent/java_locks_unseen.h"
 #include "agent/java_locks_open.h"
 #include "agent/java_locks_read.h"
+#include "agent/java_locks_unseen.h"
 #include "agent/java_locks_virtual.h"
 
 #define LOCAL_REFERENCES 64

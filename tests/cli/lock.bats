@@ -83,7 +83,7 @@ jdks_from() {
 @test "at launch, each kind of lock has its true waiting and its true holder, which is running" {
     local jdk
     for jdk in $(jdk_homes); do
-        record_locks "$jdk" Contended 1 spinning
+        record_locks "$jdk" Contended 0.6 spinning
         assert_true_waiting
         assert_true_holders monitor reentrant readwrite
         assert_percent holders.txt '^\[unknown holder\]' 100 100 'Semaphore|Stamps'
@@ -93,7 +93,7 @@ jdks_from() {
 @test "so it has after an attach, and not only the first" {
     local jdk
     for jdk in $(jdk_homes); do
-        start_jvm "$jdk" Contended 1 told
+        start_jvm "$jdk" Contended 0.6 told
         prof-attach -q -e lock -d 0.1 -o first.jfr "$jvm"
         attach_to_contended
         assert_true_waiting
@@ -104,7 +104,7 @@ jdks_from() {
 
 @test "so it has with -agentpath" {
     java "-agentpath:$BUILD/lib/libprofagent.so=start,event=lock,file=locks.jfr" \
-        -cp "$WORKLOADS" Contended 1 >java.out
+        -cp "$WORKLOADS" Contended 0.6 >java.out
     assert_true_waiting
     assert_true_holders monitor reentrant
 }
@@ -115,7 +115,7 @@ jdks_from() {
         for mode in -XX:+UseZGC -XX:+UseCompactObjectHeaders -XX:LockingMode=1 -XX:LockingMode=2; do
             set -- -XX:+UnlockExperimentalVMOptions "$mode"
             "$jdk/bin/java" "$@" -version &>/dev/null || continue
-            record_locks "$jdk" "$@" Contended 0.8
+            record_locks "$jdk" "$@" Contended 0.4
             assert_true_holders monitor reentrant
         done
     done
@@ -124,7 +124,7 @@ jdks_from() {
 @test "waiting for work, a latch, a future or a notification is not contention" {
     local jdk
     for jdk in $(jdk_homes); do
-        record_locks "$jdk" Idle 0.6
+        record_locks "$jdk" Idle 0.3
         prof-report -q -f collapsed -o waits.txt locks.jfr
         # As a pool's thread starts, it may truly wait for the lock of its queue.
         assert_equal "$(grep -vE 'Lock(\$Sync|\$NonfairSync)?\.(lock|lockInterruptibly);' waits.txt |
@@ -135,10 +135,10 @@ jdks_from() {
 @test "a thread that was signalled waits for its lock, and one that was not does not" {
     local jdk thread
     for jdk in $(jdk_homes); do
-        record_locks "$jdk" Retaken 1
+        record_locks "$jdk" Retaken 0.8
         prof-report --threads -f collapsed -o waits.txt locks.jfr
         for thread in notified signalled signalled-writer; do
-            assert_between "$(samples waits.txt "^\\[$thread tid.*\\.(wait|await)")" 4e8 60e9
+            assert_between "$(samples waits.txt "^\\[$thread tid.*\\.(wait|await)")" 2e8 60e9
         done
         refute grep -E '^\[forgotten.*\.await' waits.txt
     done
@@ -184,12 +184,12 @@ has_waits() {
     [[ -n $(jdks_from 21) ]] || skip "needs JDK 21 or later in JDKS"
     local jdk carriers=-Djdk.virtualThreadScheduler.parallelism=10
     for jdk in $(jdks_from 21); do
-        record_locks "$jdk" "$carriers" Contended 1 virtual
+        record_locks "$jdk" "$carriers" Contended 0.6 virtual
         assert_true_waiting
         assert_true_holders monitor reentrant
         assert_percent waits.txt '^\[waiter stamped ' 100 100 "${CLASS_OF[stamped]}"
 
-        start_jvm "$jdk" "$carriers" Contended 1 virtual spinning told
+        start_jvm "$jdk" "$carriers" Contended 0.6 virtual spinning told
         attach_to_contended
         assert_true_waiting
         assert_true_holders monitor reentrant

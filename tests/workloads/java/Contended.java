@@ -93,6 +93,8 @@ public final class Contended {
         for (long start = System.nanoTime(); System.nanoTime() - start < HOLD_NANOS; ) {
             Workload.spin(1000);
         }
+        // A holder that had to wait for a CPU still has work to be seen at.
+        Workload.spin(3_000_000);
     }
 
     private static void hold(Contest contest, int rounds) {
