@@ -9,7 +9,9 @@
 #include "wire/writer.h"
 
 /* The holder of a lock that readers, or an unmounted virtual thread, have. */
-#define MONITOR_HOLDER_UNNAMED (-1)
+enum {
+    MONITOR_HOLDER_UNNAMED = -1
+};
 
 /* The ObjectMonitor that a JavaThread is waiting to enter, or 0. */
 uintptr_t monitor_pending(const struct jvm *jvm, uintptr_t thread);

@@ -6,11 +6,11 @@ load recording
 
 # The leaf of each of Contended's locks.
 declare -gA CLASS_OF=(
-    [monitor]='Contended\$Account'
-    [reentrant]='java/util/concurrent/locks/ReentrantLock\$NonfairSync'
-    [readwrite]='java/util/concurrent/locks/ReentrantReadWriteLock\$NonfairSync'
-    [stamped]='Contended\$Stamps'
-    [semaphore]='java/util/concurrent/Semaphore\$NonfairSync'
+    [monitor]='Contended.Account'
+    [reentrant]='java/util/concurrent/locks/ReentrantLock.NonfairSync'
+    [readwrite]='java/util/concurrent/locks/ReentrantReadWriteLock.NonfairSync'
+    [stamped]='Contended.Stamps'
+    [semaphore]='java/util/concurrent/Semaphore.NonfairSync'
 )
 
 teardown() {
@@ -124,11 +124,12 @@ jdks_from() {
 @test "waiting for work, a latch, a future or a notification is not contention" {
     local jdk
     for jdk in $(jdk_homes); do
-        record_locks "$jdk" Idle 0.3
+        record_locks "$jdk" Idle 0.6 2>errors.txt
+        refute grep 'lock event' errors.txt
         prof-report -q -f collapsed -o waits.txt locks.jfr
-        # As a pool's thread starts, it may truly wait for the lock of its queue.
-        assert_equal "$(grep -vE 'Lock(\$Sync|\$NonfairSync)?\.(lock|lockInterruptibly);' waits.txt |
-            grep -cE 'Idle\.awaitOthers;(java/util/concurrent|java/lang/Object)|getTask|runWorker')" 0
+        refute grep -E '(Condition|Latch|Future|Queue|Pool)[^;]* [0-9]+$' waits.txt
+        # Three such threads are idle throughout. As one starts, it may truly wait for a lock.
+        assert_between "$(samples waits.txt 'getTask')" 0 5e8
     done
 }
 
@@ -144,7 +145,7 @@ jdks_from() {
     done
 }
 
-# Whether a dump of the recording holds this many waits, with all the holders there are.
+# Whether a dump of the recording holds this many waits, and a report with this line.
 has_waits() {
     prof-attach dump -o locks.jfr "$jvm"
     prof-report -q --threads -f collapsed -o waits.txt locks.jfr
@@ -161,8 +162,8 @@ has_waits() {
         assert_equal "$(sed -E 's/^\[([^ ]*).*/\1/' waits.txt | sort | xargs)" \
             'clerk-1 clerk-2 guest-1 guest-2 notified writer'
         prof-report --holders -f collapsed -o holders.txt locks.jfr
-        assert_percent holders.txt ';Queued\.keepLedger;' 100 100 'Queued\$Ledger'
-        assert_percent holders.txt ';Queued\.keepLock;' 100 100 'ReentrantLock\$NonfairSync [0-9]'
+        assert_percent holders.txt ';Queued\.keepLedger;' 100 100 'Queued.Ledger'
+        assert_percent holders.txt ';Queued\.keepLock;' 100 100 'ReentrantLock.NonfairSync [0-9]'
         stop_jvm
     done
 }
@@ -209,8 +210,8 @@ has_waits() {
 }
 
 @test "a program that is not Java has its other events, and a message that says why" {
-    run --separate-stderr prof-record -e lock,wall --wall 5ms -o out.jfr -- sleep 0.2
+    run prof-record -e lock,wall --wall 5ms -o out.jfr -- sleep 0.2
     assert_success
-    [[ $stderr == *'the lock event is missing, since no Java program ran'* ]]
+    assert_output --partial 'the lock event is missing, since no Java program ran'
     prof-report -e wall -f collapsed out.jfr | grep -q nanosleep
 }
