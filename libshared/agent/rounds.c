@@ -36,7 +36,7 @@ static void look_closely(struct round *round, struct watched *thread, int64_t cp
         round->has_failed = true;
         return;
     }
-    struct sleeper sleeper = {.cpu_ns = cpu_ns};
+    struct sleeper sleeper = {0};
     switch (sleeper_walk(thread, round->lane, &sleeper)) {
     case SIGHTED_RUNNING:
         if (thread->state == WATCHED_RUNNING || report(round, thread, WIRE_EVENT_RUNNING, 0))

@@ -19,7 +19,7 @@ static const uint32_t OUR_CALLS[] = {
 /* A filter passes to the watchers of later processes, and may be given to all threads at once. */
 static const uint32_t WATCHER_CALLS[] = {
     SYS_clone,    SYS_clone3, SYS_close_range, SYS_exit,      SYS_futex, SYS_getdents64,
-    SYS_mprotect, SYS_openat, SYS_read,        SYS_nanosleep, SYS_stat,  SYS_tgkill,
+    SYS_mprotect, SYS_openat, SYS_pread64,     SYS_nanosleep, SYS_stat,  SYS_tgkill,
 };
 
 /* What the accumulator holds on the paths that reach an instruction. */

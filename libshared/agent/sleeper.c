@@ -14,7 +14,8 @@
 
 #define LINE_SIZE 256
 /* A wait that is shorter than a walk ends under us, but the thread is likely to wait again. */
-#define ATTEMPTS 4
+#define MOST_WALKS 5
+#define MOST_LOOKS 32
 /* What libc's and Rust's mutexes hold when they are locked and wanted. */
 #define CONTENDED_MUTEX 2
 
@@ -72,16 +73,25 @@ static enum sighting parse(const char *line, struct sleeper *sleeper, struct reg
     sleeper->system_call = strtol(line, &rest, 10);
     if (rest == line)
         return SIGHTED_RUNNING;
+    *registers = (struct registers){.interrupted = true};
     for (size_t i = 0; sleeper->system_call >= 0 && i < 6; i++)
         sleeper->arguments[i] = strtoull(rest, &rest, 16);
-    *registers = (struct registers){.interrupted = true};
+    /* vfork() keeps its return address there. */
+    if (sleeper->system_call >= 0)
+        registers_set(registers, REGISTER_RDI, sleeper->arguments[0]);
     registers_set(registers, REGISTER_SP, strtoull(rest, &rest, 16));
     registers_set(registers, REGISTER_PC, strtoull(rest, &rest, 16));
     return registers->value[REGISTER_SP] ? SIGHTED_BLOCKED : SIGHTED_ENDED;
 }
 
+static enum sighting give_up(struct lane *lane)
+{
+    wire_mark_root(&lane->writer, WIRE_MARKER_INCOMPLETE);
+    return SIGHTED_BLOCKED;
+}
+
 /* The kernel keeps that line from a process that has changed its user. The state is still shown. */
-static enum sighting sight_without_registers(const struct watched *thread)
+static enum sighting sight_without_registers(const struct watched *thread, struct lane *lane)
 {
     char line[LINE_SIZE];
     watched_read(thread, "stat", line, sizeof(line));
@@ -89,7 +99,7 @@ static enum sighting sight_without_registers(const struct watched *thread)
     if (!name_end || !name_end[1] || name_end[2] == 'R')
         return SIGHTED_RUNNING;
     agent_note(WIRE_NOTE_HIDDEN_SLEEPERS);
-    return name_end[2] == 'Z' ? SIGHTED_ENDED : SIGHTED_BLOCKED;
+    return name_end[2] == 'Z' ? SIGHTED_ENDED : give_up(lane);
 }
 
 static void walk(struct watched *thread, struct lane *lane, struct sleeper *sleeper,
@@ -114,36 +124,42 @@ enum sighting sleeper_find(const struct watched *thread, struct sleeper *sleeper
     return parse(line, sleeper, registers);
 }
 
-enum sighting sleeper_walk(struct watched *thread, struct lane *lane, struct sleeper *sleeper)
+static enum sighting walk_while_still(struct watched *thread, struct lane *lane,
+                                      struct sleeper *sleeper, int file)
 {
-    struct wire_writer *writer = &lane->writer;
-    sleeper->wait = WIRE_WAIT_UNKNOWN;
-    thread->seen_blocked_ns = system_time_ns(CLOCK_REALTIME);
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+    for (int looks = 0, walks = 0; looks < MOST_LOOKS && walks < MOST_WALKS; looks++) {
         char line[LINE_SIZE];
         struct registers registers;
-        long length = watched_read(thread, "syscall", line, sizeof(line));
-        if (length == -EACCES || length == -EPERM) {
-            enum sighting sighting = sight_without_registers(thread);
-            if (sighting != SIGHTED_BLOCKED)
-                return sighting;
-            break;
-        }
-        enum sighting sighting = parse(line, sleeper, &registers);
-        if (sighting != SIGHTED_BLOCKED && attempt == 0)
-            return sighting;
-        if (sighting == SIGHTED_BLOCKED)
-            walk(thread, lane, sleeper, registers);
-
-        /* The stack is true only if the thread has not run since before we looked. */
-        int64_t before_ns = sleeper->cpu_ns;
         thread->seen_blocked_ns = system_time_ns(CLOCK_REALTIME);
         sleeper->cpu_ns = watched_cpu_ns(thread);
-        if (sighting == SIGHTED_BLOCKED && sleeper->cpu_ns == before_ns)
+        long length = watched_read_again(file, line, sizeof(line));
+        if (length == -EPERM)
+            return sight_without_registers(thread, lane);
+        enum sighting sighting = parse(line, sleeper, &registers);
+        if (sighting != SIGHTED_BLOCKED && looks == 0)
+            return sighting;
+        if (sighting != SIGHTED_BLOCKED)
+            continue;
+
+        /* The stack is true only if the thread has not run since before we looked. */
+        walk(thread, lane, sleeper, registers);
+        if (watched_cpu_ns(thread) == sleeper->cpu_ns)
             return SIGHTED_BLOCKED;
-        writer->depth = 0;
-        writer->is_too_deep = false;
+        lane->writer.depth = 0;
+        lane->writer.is_too_deep = false;
+        walks++;
     }
-    wire_mark_root(writer, WIRE_MARKER_INCOMPLETE);
-    return SIGHTED_BLOCKED;
+    return give_up(lane);
+}
+
+enum sighting sleeper_walk(struct watched *thread, struct lane *lane, struct sleeper *sleeper)
+{
+    sleeper->wait = WIRE_WAIT_UNKNOWN;
+    thread->seen_blocked_ns = system_time_ns(CLOCK_REALTIME);
+    int file = watched_open(thread, "syscall");
+    if (file < 0)
+        return file == -EACCES ? sight_without_registers(thread, lane) : SIGHTED_RUNNING;
+    enum sighting sighting = walk_while_still(thread, lane, sleeper, file);
+    system_close(file);
+    return sighting;
 }

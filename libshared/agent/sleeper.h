@@ -11,7 +11,7 @@ enum sighting {
 };
 
 struct sleeper {
-    int64_t cpu_ns;   /* the caller's reading; if the thread runs meanwhile, a later one */
+    int64_t cpu_ns;   /* of the thread, when it was seen */
     long system_call; /* negative if it is in none */
     uint64_t arguments[6];
     enum wire_wait wait;

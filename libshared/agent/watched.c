@@ -29,17 +29,28 @@ int64_t watched_cpu_ns(const struct watched *thread)
     return failure ? failure : used.tv_sec * 1000000000LL + used.tv_nsec;
 }
 
-long watched_read(const struct watched *thread, const char *file, char *text, size_t capacity)
+int watched_open(const struct watched *thread, const char *file)
 {
     char path[PATH_SIZE];
     snprintf(path, sizeof(path), TASKS "/%d/%s", thread->proc_id, file);
+    return (int)system_call(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC, 0);
+}
+
+long watched_read_again(int descriptor, char *text, size_t capacity)
+{
+    long length = system_call(SYS_pread64, descriptor, (long)text, (long)capacity - 1, 0);
+    text[length > 0 ? length : 0] = '\0';
+    return length;
+}
+
+long watched_read(const struct watched *thread, const char *file, char *text, size_t capacity)
+{
     text[0] = '\0';
-    long descriptor = system_call(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC, 0);
+    int descriptor = watched_open(thread, file);
     if (descriptor < 0)
         return descriptor;
-    long length = system_call(SYS_read, descriptor, (long)text, (long)capacity - 1, 0);
-    system_close((int)descriptor);
-    text[length > 0 ? length : 0] = '\0';
+    long length = watched_read_again(descriptor, text, capacity);
+    system_close(descriptor);
     return length;
 }
 

@@ -56,5 +56,9 @@ int64_t watched_cpu_ns(const struct watched *thread);
  */
 long watched_read(const struct watched *thread, const char *file, char *text, size_t capacity);
 
+/* The same in two steps, for a file that is read several times. */
+int watched_open(const struct watched *thread, const char *file);
+long watched_read_again(int descriptor, char *text, size_t capacity);
+
 /* Makes the thread's name known in a lane. */
 void watched_define(struct watched *thread, struct wire_writer *writer);
