@@ -84,6 +84,9 @@ static void judge_functions(const struct profile *profile, struct clues *clues)
             if (pattern_matches(patterns[i], buffer_text(&name)))
                 clues->of_function[id] |= FUNCTION_CLUES[i].clue;
         }
+        /* The JVM waits on a condition even to sleep. */
+        if (is_beneath_java)
+            clues->of_function[id] &= ~CLUE_CONDITION;
     }
     for (size_t i = 0; i < ARRAY_LENGTH(patterns); i++)
         pattern_destroy(patterns[i]);

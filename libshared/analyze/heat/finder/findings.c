@@ -93,6 +93,16 @@ static bool is_explained(const struct finding *finding, const struct finding *ke
     return 5 * explained_ns >= 2 * finding_length(finding);
 }
 
+static void note_silence(const struct finding *silence, struct finding *kept, size_t count)
+{
+    for (struct finding *burst = kept; burst < kept + count; burst++) {
+        if (burst->kind == STALL_BURST && burst->pool != silence->pool &&
+            time_overlap(silence->start_ns, silence->end_ns, burst->start_ns, burst->end_ns) >
+                finding_length(burst) / 2)
+            burst->silenced_pool = silence->pool;
+    }
+}
+
 /* True of a burst that is only the aftermath of a stall, or a part of a longer burst. */
 static bool is_secondary(const struct finding *finding, const struct findings *all)
 {
@@ -115,6 +125,8 @@ void findings_resolve(struct findings *findings, size_t most)
     for (size_t i = 0; i < findings->count; i++) {
         if (!is_explained(&findings->items[i], findings->items, kept))
             findings->items[kept++] = findings->items[i];
+        else if (findings->items[i].sign == SIGN_SILENCE)
+            note_silence(&findings->items[i], findings->items, kept);
     }
     findings->count = kept;
 

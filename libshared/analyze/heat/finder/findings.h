@@ -21,8 +21,9 @@ struct finding {
     int64_t end_ns;
     enum stall_kind kind;
     enum sign sign;
-    string_id pool; /* that was hit, or 0 for any */
-    string_id name; /* the lock's class, or the pause's name */
+    string_id pool;          /* that was hit, or 0 for any */
+    string_id silenced_pool; /* that did not run during a burst, or 0 */
+    string_id name;          /* the lock's class, or the pause's name */
     uint64_t address;
     bool is_unfinished;
     int64_t doubt_ns; /* how far the length may be off, where samples are sparse */

@@ -108,6 +108,15 @@ static void note_waking(struct search *search, const struct sighting *sighting)
     follower->last_window = window;
 }
 
+static void note_short_waits(struct search *search, const struct sighting *sighting)
+{
+    if (sighting->activity != ACTIVITY_WAIT)
+        return;
+    uint32_t place =
+        find_place(search, search->survey->threads[sighting->thread].pool, sighting->stack);
+    lengths_add(&search->waits->places[place].waits, 0, sighting->amount_ns);
+}
+
 static void follow(void *context, const struct sighting *sighting)
 {
     struct search *search = context;
@@ -123,8 +132,10 @@ static void follow(void *context, const struct sighting *sighting)
     }
     note_waking(search, sighting);
     close_wait(search, follower);
-    if (!is_one_wait(sighting))
+    if (!is_one_wait(sighting)) {
+        note_short_waits(search, sighting);
         return;
+    }
     follower->wait = (struct wait){
         .start_ns = sighting->start_ns,
         .end_ns = sighting->end_ns,

@@ -136,6 +136,9 @@ static void search_collections(const struct survey *survey, const struct load *l
 void search_silences(const struct survey *survey, const struct load *load,
                      struct findings *findings)
 {
+    /* Wall samples are too sparse for this, and show the waits themselves. */
+    if (!survey->has_cpu_samples)
+        return;
     search_series((struct search){survey, load, .series = load->program}, findings);
     for (size_t i = 0; i < load->pool_count; i++)
         search_series(

@@ -91,7 +91,11 @@ static void name_places(struct trial *trial, struct testimony testimony,
     struct stall_stacks unusual;
     blame_largest(trial->blame, testimony, stacks);
     blame_unusual(trial->blame, testimony, trial->length_ns, &unusual);
-    if (unusual.count > 0 && unusual.items[0].share >= stacks->items[0].share / 2 &&
+    if (unusual.count == 0)
+        return;
+    function_id function = profile_frame(trial->survey->profile, unusual.items[0].frame)->function;
+    if (!(trial->survey->clues.of_function[function] & CLUE_LIBRARY) &&
+        unusual.items[0].share >= stacks->items[0].share / 2 &&
         unusual.items[0].share <= stacks->items[0].share * 1.2)
         *stacks = unusual;
 }
@@ -252,11 +256,13 @@ static bool judge_silence(struct trial *trial)
     verdict->victims_are_from_before = find_victims(trial, before);
     struct summons waiting = {ROLE_BIT(ROLE_WAITS), .among = AMONG_VICTIMS};
     struct summons stuck = {ROLE_BIT(ROLE_WAITS), AMONG_VICTIMS, .without_clues = CLUE_IDLE};
-    struct summons ready = {ROLE_BIT(ROLE_IS_READY), .among = AMONG_VICTIMS};
+    struct summons ready = {ROLE_BIT(ROLE_IS_READY) | ROLE_BIT(ROLE_SEEMS_TO_RUN),
+                            .among = AMONG_VICTIMS};
     double waiting_ns = time_of(trial, waiting);
     double stuck_ns = time_of(trial, stuck);
     if (time_of(trial, ready) > (double)trial->length_ns / 2 && time_of(trial, ready) > stuck_ns) {
         verdict->finding.kind = STALL_STARVATION;
+        verdict->victims_are_from_before = false;
         return judge_starvation(trial);
     }
     find_unusual_bystanders(trial);

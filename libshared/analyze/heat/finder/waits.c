@@ -147,7 +147,8 @@ static bool is_crowded(const struct search *search, const struct wait *wait)
     const struct lengths *waits = &search->waits.places[wait->place].waits;
     double shorter_ns = lengths_from(waits, 0) - lengths_from(waits, wait_length(wait) / 2);
     return shorter_ns > (double)search->survey->covered_ns / 4 &&
-           wait_length(wait) < NS_PER_SECOND && search->survey->wait_interval_ns > 0;
+           wait_length(wait) < NS_PER_SECOND &&
+           (search->survey->wait_interval_ns > 0 || wait->is_for_a_lock);
 }
 
 /* Waits of one pool that overlap. Returns false if they hold nothing up. */

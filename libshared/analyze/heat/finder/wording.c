@@ -81,6 +81,9 @@ static void describe_starvation(const struct survey *survey, const struct verdic
 {
     append_victims(survey, verdict, out);
     buffer_append_string(out, " could have run, but had no CPU");
+    if (verdict->finding.sign == SIGN_SILENCE)
+        buffer_append_string(out,
+                             ": the machine was busy, or the process was throttled or stopped");
     append_bystander(survey, verdict, out);
 }
 
@@ -119,6 +122,11 @@ static void describe_burst(const struct survey *survey, const struct verdict *ve
                              finding->usual_level, finding->level);
     else
         buffer_append_string(out, ", which is rare at other times");
+    if (finding->silenced_pool) {
+        buffer_append_string(out, "; meanwhile ");
+        buffer_append_text(out, profile_text(survey->profile, finding->silenced_pool));
+        buffer_append_string(out, " did not run");
+    }
 }
 
 void verdict_describe(const struct survey *survey, const struct verdict *verdict,
