@@ -10,10 +10,10 @@ import { isFrameWithinNoise } from "prof/noise.js";
 
 /**
  * @param {number} value
- * @param {{unit: import("prof/format.js").Unit, noun: string}} measure
+ * @param {{unit: import("prof/format.js").Unit, noun: string, round?: (value: number) => number}} measure
  */
-export function formatMeasured(value, { unit, noun }) {
-    return noun ? formatCount(value, noun) : formatAmount(value, unit);
+export function formatMeasured(value, { unit, noun, round }) {
+    return noun ? formatCount(round?.(value) ?? value, noun) : formatAmount(value, unit);
 }
 
 /**

@@ -15,17 +15,17 @@ const TICK_STEPS = [
 ];
 const NUMBER = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
 
-/** @type {[size: number, suffix: string][]} */
+/** @type {[least: number, size: number, suffix: string][]} */
 const SCALES = [
-    [DAY, "d"],
-    [HOUR, "h"],
-    [MINUTE, "min"],
-    [SECOND, "s"],
+    [3 * DAY, DAY, "d"],
+    [2 * HOUR, HOUR, "h"],
+    [2 * MINUTE, MINUTE, "min"],
+    [SECOND, SECOND, "s"],
 ];
 
 /** @param {number} length */
 export function formatLength(length) {
-    const [size, suffix] = SCALES.find(([each]) => each <= length) ?? [1, "ms"];
+    const [, size, suffix] = SCALES.find(([least]) => least <= length) ?? [0, 1, "ms"];
     return `${NUMBER.format(length / size)} ${suffix}`;
 }
 

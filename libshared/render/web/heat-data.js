@@ -128,6 +128,11 @@ function readAxis(data, cell) {
     };
 }
 
+/** @param {number} count Samples are spread over time and scaled, which leaves fractions. */
+function roundCount(count) {
+    return count >= 10 ? Math.round(count) : Number(count.toPrecision(2));
+}
+
 /** @param {Reader} reader */
 function readTrack(reader) {
     const { data } = reader;
@@ -137,6 +142,7 @@ function readTrack(reader) {
         unit: UNITS[data.number()],
         noun: data.number() ? "sample" : "",
         quantum: data.amount(),
+        round: roundCount,
     };
     const slices = readSlices(reader);
     return new Track(heading, reader.hasCells ? readCells(reader) : sumSlices(slices), slices);

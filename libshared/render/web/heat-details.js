@@ -138,5 +138,5 @@ function summary({ stalls, median, period }) {
         return formatLength(median);
     }
     const rhythm = period > 0 ? `, every ${formatLength(period)}` : "";
-    return `${stalls.length} times about ${formatLength(median)}${rhythm}`;
+    return `${stalls.length} times, about ${formatLength(median)}${rhythm}`;
 }

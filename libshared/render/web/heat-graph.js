@@ -17,7 +17,7 @@ import { sceneMaker } from "prof/scene.js";
 
 /** The shared renderer speaks of before and after. Here a baseline may well be the later. */
 const WORDS = new Map([
-    ["Before", "Baseline, scaled"],
+    ["Before", "Scaled baseline"],
     ["After", "Selection"],
     ["More than before", "More in the selection"],
     ["Less than before", "Less in the selection"],
@@ -63,8 +63,8 @@ export class RangeGraph {
         const palette = paletteFor(scene);
         const isEmpty = scene.tree.root.width === 0;
         document.body.dataset.view = isEmpty ? "message" : "graph";
-        byId("message").textContent =
-            `There is no ${choices.track.heading.name} in this ${choices.selection ? "range" : "recording"}.`;
+        const place = choices.selection ? "range" : "recording";
+        byId("message").textContent = `This ${place} has no ${scene.event.name} events.`;
         byId("reset").hidden = scene.zoomed === scene.tree.root;
         byId("reverse").ariaPressed = String(scene.tree.isReversed);
 

@@ -5,7 +5,7 @@ import { byId, create, span, typedById } from "prof/dom.js";
 import { Axis } from "prof/heat-axis.js";
 import { Pen, colorKey, tip } from "prof/heat-canvas.js";
 import { listenAlongTime, pointIn } from "prof/heat-gestures.js";
-import { describeRange, rounded } from "prof/heat-map.js";
+import { describeRange } from "prof/heat-map.js";
 import { lengthOf, shift, snap } from "prof/heat-range.js";
 
 /** @typedef {import("prof/heat-canvas.js").TimePicture} TimePicture */
@@ -24,6 +24,7 @@ import { lengthOf, shift, snap } from "prof/heat-range.js";
 const LEAST_BAR_WIDTH = 2;
 const LEAST_TICK_DISTANCE = 110;
 const LEAST_STALL_WIDTH = 6;
+const LABEL_MARGIN = 5;
 const STALL_REACH = 6;
 const LEAST_WINDOW_WIDTH = 4;
 
@@ -64,7 +65,7 @@ export class Lanes {
     /** @param {Track} track */
     #addLane(track) {
         const { name, color } = track.heading;
-        const total = formatMeasured(rounded(track.cells.sum(0, Infinity)), track.heading);
+        const total = formatMeasured(track.cells.sum(0, Infinity), track.heading);
         const button = create("button", { className: "lane-label" }, colorKey(color, name));
         button.append(span("lane-total", total));
         button.title = `Show ${name} in the heatmap and the graph (e)`;
@@ -181,17 +182,23 @@ export class Lanes {
         const { axis, recording } = picture;
         const pen = new Pen(this.stalls, axis.width);
         pen.markRanges(picture, axis);
-        for (const stall of recording.stalls) {
+        recording.stalls.forEach((stall, index) => {
             const { left, width } = axis.place(stall, LEAST_STALL_WIDTH);
             const context = pen.use(stall === picture.stall ? "selection" : "stall");
             context.beginPath();
             context.roundRect(left, 3, width, pen.height - 6, 3);
             context.fill();
-            const label = stall.group.title;
-            if (width > LEAST_STALL_WIDTH && context.measureText(label).width + 10 < width) {
-                pen.use("page").fillText(label, left + 5, pen.height / 2 + 0.5);
+
+            const { title } = stall.group;
+            const next = Math.min(axis.x(recording.stalls[index + 1]?.from ?? Infinity), pen.width);
+            const needed =
+                width > 0 ? context.measureText(title).width + 2 * LABEL_MARGIN : Infinity;
+            if (needed < width) {
+                pen.use("page").fillText(title, left + LABEL_MARGIN, pen.height / 2);
+            } else if (left + width + needed < next) {
+                context.fillText(title, left + width + LABEL_MARGIN, pen.height / 2);
             }
-        }
+        });
     }
 }
 

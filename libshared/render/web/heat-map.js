@@ -13,6 +13,7 @@ import { intersect, lengthOf, unite } from "prof/heat-range.js";
 /** @typedef {import("prof/heat-gestures.js").Point} Point */
 /** @typedef {import("prof/heat-range.js").Range} Range */
 /** @typedef {import("prof/heat-track.js").Series} Series */
+/** @typedef {[x: number, y: number, width: number, height: number]} Box */
 
 const HEAT = ["heat-0", "heat-1", "heat-2", "heat-3"];
 const LIT = ["lit-0", "lit-1"];
@@ -38,7 +39,7 @@ export function describeRange({ recording, clock, holdsMatch }, range) {
         const amount = track.cells.sum(range.from, range.to);
         const matched = holdsMatch && track.matching(holdsMatch).sum(range.from, range.to);
         const found = matched ? `, ${formatShare(matched, amount)} match` : "";
-        return [track.heading.name, formatMeasured(rounded(amount), track.heading) + found];
+        return [track.heading.name, formatMeasured(amount, track.heading) + found];
     });
     const stall = recording.stalls.find(meets);
     if (stall) {
@@ -49,11 +50,6 @@ export function describeRange({ recording, clock, holdsMatch }, range) {
         terms.push(["Gap", `nothing was recorded for ${clock.length(gap)}`]);
     }
     return tip(clock.range(range), terms);
-}
-
-/** @param {number} amount Differences of running sums are not quite whole. */
-export function rounded(amount) {
-    return Math.round(amount * 100) / 100;
 }
 
 export class HeatMap {
@@ -93,12 +89,7 @@ export class HeatMap {
         }
 
         veilOthers(pen, layout, [selection, baseline]);
-        pen.use("stall");
-        for (const stall of recording.stalls) {
-            layout
-                .boxesOf(stall)
-                .forEach(([x, y, , height]) => pen.context.fillRect(x, y, 2, height));
-        }
+        recording.stalls.forEach((stall) => outline(pen, layout, stall, "stall"));
         outline(pen, layout, baseline, "baseline");
         outline(pen, layout, selection, "selection");
         this.#showScales(grid, top);
@@ -126,11 +117,8 @@ export class HeatMap {
     }
 
     /** @param {Point} point */
-    #cellAt({ x, y }) {
-        const { grid } = this;
-        const row = Math.floor((y / this.canvas.clientHeight) * grid.rowCount);
-        const column = grid.columnOf(this.picture().axis.time(x));
-        return grid.cellAt(column, Math.min(Math.max(row, 0), grid.rowCount - 1));
+    #cellAt(point) {
+        return new Layout(this.grid, this.picture().axis, this.canvas.clientHeight).cellAt(point);
     }
 }
 
@@ -145,11 +133,30 @@ class Layout {
         this.grid = grid;
         this.axis = axis;
         this.height = height;
+        this.columnWidth = Math.min(grid.column / axis.timePerPixel, axis.width);
     }
 
     /** @param {number} column */
     left(column) {
-        return Math.round(this.axis.x(this.grid.cellAt(column, 0).from));
+        const { grid, axis } = this;
+        const x = axis.x(grid.cellAt(column, 0).from);
+        if (column === 0 || column === grid.columnCount) {
+            return Math.round(x);
+        }
+        // The first and the last column are cut by the edges, but never to a sliver.
+        const margin = this.columnWidth / 2;
+        return Math.round(Math.min(Math.max(x, margin), axis.width - margin));
+    }
+
+    /** @param {Point} point Beyond an edge, it counts as that edge. */
+    cellAt({ x, y }) {
+        const { grid } = this;
+        let column = 0;
+        while (column + 1 < grid.columnCount && this.left(column + 1) <= x) {
+            column++;
+        }
+        const row = Math.floor((y / this.height) * grid.rowCount);
+        return grid.cellAt(column, Math.min(Math.max(row, 0), grid.rowCount - 1));
     }
 
     /** @param {number} row */
@@ -160,11 +167,10 @@ class Layout {
     /**
      * The part of each column in sight that has cells of the range.
      * @param {Range} range
-     * @returns {[x: number, y: number, width: number, height: number][]}
      */
     boxesOf({ from, to }) {
         const { grid } = this;
-        /** @type {[number, number, number, number][]} */
+        /** @type {Box[]} */
         const boxes = [];
         for (let column = Math.max(grid.columnOf(from), 0); column < grid.columnCount; column++) {
             const start = grid.cellAt(column, 0).from;
@@ -198,7 +204,7 @@ function paintCells(pen, layout, series, colors) {
     const top = Math.max(quantile(TOP_QUANTILE), quantile(0.5) * LEAST_TOP_IN_MEDIANS);
 
     const shades = pen.ramp(colors, SHADE_COUNT);
-    const seamX = Number(layout.left(1) - layout.left(0) >= LEAST_SIZE_FOR_SEAM);
+    const seamX = Number(layout.columnWidth >= LEAST_SIZE_FOR_SEAM);
     const seamY = Number(layout.top(1) >= LEAST_SIZE_FOR_SEAM);
     amounts.forEach((amount, index) => {
         if (amount > 0) {
@@ -240,17 +246,32 @@ function veilOthers(pen, layout, ranges) {
  */
 function outline(pen, layout, range, color) {
     const boxes = range ? layout.boxesOf(range) : [];
-    const inside = (/** @type {number} */ y) => Math.min(Math.max(y, 1), pen.height - 1);
+    const border = new Path2D();
+    if (range && lengthOf(range) < layout.grid.column) {
+        // It may end one column and begin the next, in pieces that do not touch.
+        boxes.forEach((box) => border.addPath(borderOf([box], pen.height)));
+    } else {
+        border.addPath(borderOf(boxes, pen.height));
+    }
+    pen.context.lineWidth = 2;
+    pen.use(color).stroke(border);
+}
+
+/**
+ * @param {Box[]} boxes Side by side.
+ * @param {number} bottom Of the canvas.
+ */
+function borderOf(boxes, bottom) {
+    const inside = (/** @type {number} */ y) => Math.min(Math.max(y, 1), bottom - 1);
     const border = new Path2D();
     for (const [x, y, width] of boxes) {
         border.lineTo(x, inside(y));
         border.lineTo(x + width, inside(y));
     }
-    for (const [x, y, width, height] of boxes.reverse()) {
+    for (const [x, y, width, height] of [...boxes].reverse()) {
         border.lineTo(x + width, inside(y + height));
         border.lineTo(x, inside(y + height));
     }
     border.closePath();
-    pen.context.lineWidth = 2;
-    pen.use(color).stroke(border);
+    return border;
 }

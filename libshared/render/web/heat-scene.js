@@ -5,7 +5,6 @@ import { intersect, lengthOf } from "prof/heat-range.js";
 /** @typedef {import("prof/heat-data.js").Recording} Recording */
 /** @typedef {import("prof/heat-range.js").Range} Range */
 /** @typedef {import("prof/heat-track.js").Track} Track */
-/** @typedef {import("prof/profile.js").Measure} Measure */
 
 /** A smaller change, in standard errors of sampling, is shown as noise. */
 const NOISE_BAR = 3;
@@ -36,7 +35,7 @@ export function recordedTime({ gaps, whole }, ranges) {
  */
 export function profileOfRanges(recording, track, selection, baseline) {
     const { names, keys, highlight, highlighted, stacks } = recording;
-    const { name, unit, noun, quantum } = track.heading;
+    const { name, unit, noun, round, quantum } = track.heading;
     const stackCount = stacks.caller.length;
     const after = track.weigh([selection], stackCount);
     const measure = (/** @type {string} */ id, /** @type {Float64Array} */ values) => ({
@@ -44,6 +43,7 @@ export function profileOfRanges(recording, track, selection, baseline) {
         label: name,
         unit,
         noun,
+        round,
         values,
     });
 

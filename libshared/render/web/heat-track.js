@@ -23,6 +23,7 @@ import { countBelow } from "prof/heat-range.js";
  * @property {string} color One of heat-palette.css.
  * @property {import("prof/format.js").Unit} unit
  * @property {string} noun What a count counts, or "".
+ * @property {(count: number) => number} round
  * @property {number} quantum What one sample adds; 0 for an event that is measured exactly.
  */
 
