@@ -55,6 +55,13 @@ export function diff(baseRuns, newRuns, extension, options = []) {
     return path;
 }
 
+/** The same from prof-heat, as a page. */
+export function heat(input, options = []) {
+    const path = join(folder, `${fileCount++}.html`);
+    execFileSync(join(BUILD, "bin/prof-heat"), ["-q", "-o", path, ...options], { input });
+    return path;
+}
+
 /** An error, a dialog or a request to the network fails the test that opened the file. */
 export async function openFile(path, { fragment = "", viewport = DESKTOP, colorScheme } = {}) {
     const page = await context.newPage();
