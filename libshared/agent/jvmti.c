@@ -6,9 +6,11 @@
 #include "agent/imports.h"
 #include "agent/java.h"
 #include "agent/java_locks.h"
+#include "agent/pauses.h"
 
 static const struct jvmti_user *const USERS[] = {
     &JAVA_LOCKS,
+    &PAUSES_JVMTI_USER,
     NULL,
 };
 

@@ -60,7 +60,8 @@ static void look_closely(struct round *round, struct watched *thread, int64_t cp
 /* Returns whether the thread is to stay in the list. */
 static bool look(struct round *round, struct watched *thread)
 {
-    if (round->skips_the_quiet && quiet_includes(thread))
+    bool has_new_reason = thread->is_held_by_jvm && thread->pause != pauses_current();
+    if (round->skips_the_quiet && quiet_includes(thread) && !has_new_reason)
         return true;
     int64_t cpu_ns = watched_cpu_ns(thread);
     if (cpu_ns < 0) {
@@ -69,7 +70,8 @@ static bool look(struct round *round, struct watched *thread)
                !report(round, thread, WIRE_EVENT_THREAD_ENDED, 0);
     }
     /* A thread that has not run has the same stack. */
-    bool is_unchanged = thread->state == WATCHED_BLOCKED && cpu_ns == thread->cpu_ns;
+    bool is_unchanged =
+        thread->state == WATCHED_BLOCKED && cpu_ns == thread->cpu_ns && !has_new_reason;
     if (is_unchanged || thread->state == WATCHED_ZOMBIE) {
         thread->quiet_rounds += !quiet_includes(thread);
         return true;

@@ -9,6 +9,7 @@
 #include "agent/agent.h"
 #include "agent/java.h"
 #include "agent/stack.h"
+#include "hotspot/pausable.h"
 #include "sys/peek.h"
 #include "sys/system_call.h"
 
@@ -114,6 +115,14 @@ static void walk(struct watched *thread, struct lane *lane, struct sleeper *slee
     stack_walk(lane, &thread->jvm, registers);
     if (sleeper->wait == WIRE_WAIT_CONDITION && awaits_monitor(thread))
         sleeper->wait = WIRE_WAIT_LOCK;
+
+    thread->is_held_by_jvm = thread->jvm.is_java && sleeper->system_call == SYS_futex &&
+                             pausable_is_held_by_jvm(&lane->java.code, thread->jvm.address);
+    thread->pause = thread->is_held_by_jvm ? pauses_current() : PAUSE_NONE;
+    if (thread->pause != PAUSE_NONE) {
+        pauses_mark(lane, thread->pause);
+        sleeper->wait = WIRE_WAIT_PAUSE;
+    }
 }
 
 enum sighting sleeper_find(const struct watched *thread, struct sleeper *sleeper,
@@ -130,8 +139,8 @@ static enum sighting walk_while_still(struct watched *thread, struct lane *lane,
     for (int looks = 0, walks = 0; looks < MOST_LOOKS && walks < MOST_WALKS; looks++) {
         char line[LINE_SIZE];
         struct registers registers;
-        thread->seen_blocked_ns = system_time_ns(CLOCK_REALTIME);
         sleeper->cpu_ns = watched_cpu_ns(thread);
+        thread->seen_blocked_ns = system_time_ns(CLOCK_REALTIME);
         long length = watched_read_again(file, line, sizeof(line));
         if (length == -EPERM)
             return sight_without_registers(thread, lane);
@@ -149,12 +158,16 @@ static enum sighting walk_while_still(struct watched *thread, struct lane *lane,
         lane->writer.is_too_deep = false;
         walks++;
     }
-    return give_up(lane);
+    if (sleeper->wait != WIRE_WAIT_PAUSE)
+        return give_up(lane);
+    pauses_mark(lane, thread->pause);
+    return SIGHTED_BLOCKED;
 }
 
 enum sighting sleeper_walk(struct watched *thread, struct lane *lane, struct sleeper *sleeper)
 {
     sleeper->wait = WIRE_WAIT_UNKNOWN;
+    thread->is_held_by_jvm = false;
     thread->seen_blocked_ns = system_time_ns(CLOCK_REALTIME);
     int file = watched_open(thread, "syscall");
     if (file < 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/nudge.h"
+#include "agent/pauses.h"
 #include "wire/writer.h"
 
 #define KERNEL_NAME_SIZE 16
@@ -21,6 +22,9 @@ struct watched {
     uint32_t quiet_rounds;    /* in which it has not run */
     bool has_woken;           /* after it was taken to be quiet */
     int64_t seen_blocked_ns;  /* a moment inside its last wait, since the epoch */
+    bool
+        is_held_by_jvm; /* in that wait, which so has a pause as its reason whenever there is one */
+    enum pause pause;
     uint32_t nameless_rounds;
     uint32_t definitions;
     struct nudge nudge;

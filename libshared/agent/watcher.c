@@ -9,6 +9,7 @@
 #include "agent/agent.h"
 #include "agent/java_locks_unseen.h"
 #include "agent/jvmti.h"
+#include "agent/pauses_safepoints.h"
 #include "agent/rounds.h"
 #include "agent/waits_watch.h"
 #include "sys/system_call.h"
@@ -77,6 +78,8 @@ static int64_t work(int64_t now_ns)
     }
     int64_t review_ns = java_locks_review_unseen(now_ns);
     next_ns = review_ns < next_ns ? review_ns : next_ns;
+    if (safepoints_watch() && now_ns + SAFEPOINTS_LIVELY_POLL_NS < next_ns)
+        next_ns = now_ns + SAFEPOINTS_LIVELY_POLL_NS;
     if (agent.shared->state != WIRE_SAMPLING)
         return next_ns;
     if (agent_records(WIRE_LOCKS)) {
@@ -188,11 +191,13 @@ void watcher_stop(void)
         return;
     watched_release(&watcher.threads);
     waits_watch_release(&watcher.locks);
+    safepoints_forget();
     watcher.rounds = (struct ledger){0};
 }
 
 void watcher_forget_after_fork(void)
 {
+    safepoints_forget_after_fork();
     watcher.exists = false;
     watcher.threads = (struct watched_list){0};
     watcher.locks = (struct waits_watch){0};

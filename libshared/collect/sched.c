@@ -142,13 +142,28 @@ static void take_found(struct sched *sched, struct sched_thread *thread,
     thread->may_be_ready = !is_blocked;
 }
 
+static bool has_java_name(const struct sched *sched, const struct sched_thread *thread)
+{
+    return thread->watched != UNWANTED_THREAD &&
+           profile_thread(sched->decoding->profile, thread->watched)->java_id != 0;
+}
+
 static void take_new_name(struct sched *sched, struct sched_thread *thread,
                           const struct sched_record *record)
 {
     memcpy(thread->name, record->name, sizeof(thread->name));
-    if (thread->watched == UNWANTED_THREAD ||
-        !profile_thread(sched->decoding->profile, thread->watched)->java_id)
+    if (!has_java_name(sched, thread))
         thread->watched = 0;
+}
+
+/* A better name also goes to the spans that are held, but a Java thread's next name does not. */
+static void take_identity(struct sched *sched, struct sched_thread *thread, thread_id watched)
+{
+    if (!watched || watched == thread->watched)
+        return;
+    if (has_java_name(sched, thread))
+        write_held(sched, thread);
+    thread->watched = watched;
 }
 
 static void end_census(struct sched *sched, int64_t time_ns)
@@ -287,7 +302,7 @@ static void take_sighting(struct sched *sched, const struct agent_event *event, 
                                       : follow_watcher(sched, &event->sent, time_ns);
     if (!thread || event->sent.kind == WIRE_EVENT_THREAD_ENDED)
         return;
-    thread->watched = event->thread;
+    take_identity(sched, thread, event->thread);
     if (event->sent.kind != WIRE_EVENT_BLOCKED || !sched_is_blocked(thread->now.state))
         return;
     struct sched_reason seen = {
@@ -305,8 +320,8 @@ static void take_sighting(struct sched *sched, const struct agent_event *event, 
 static void take_name(struct sched *sched, const struct agent_event *event)
 {
     struct sched_thread *thread = find_thread(sched, event->sent.tid);
-    if (thread && event->thread)
-        thread->watched = event->thread;
+    if (thread)
+        take_identity(sched, thread, event->thread);
 }
 
 struct error *sched_take(struct sched *sched, struct decoding *decoding,

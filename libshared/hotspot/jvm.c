@@ -27,6 +27,7 @@ static const struct wanted FIELDS[] = {
     {AT(vm.flag_count), REQUIRED, {"JVMFlag", "Flag"}, {"numFlags"}},
     {AT(vm.flag_name), REQUIRED, {"JVMFlag", "Flag"}, {"_name"}},
     {AT(vm.flag_value), REQUIRED, {"JVMFlag", "Flag"}, {"_addr"}},
+    {AT(vm.counters), OPTIONAL, {"PerfMemory"}, {"_prologue"}},
 
     {AT(code.only_heap), OPTIONAL, {"CodeCache"}, {"_heap"}},
     {AT(code.heaps), OPTIONAL, {"CodeCache"}, {"_heaps"}},
@@ -99,6 +100,7 @@ static const struct wanted FIELDS[] = {
     {AT(thread.stack_base), REQUIRED, {"JavaThread", "Thread"}, {"_stack_base"}},
     {AT(thread.stack_size), REQUIRED, {"JavaThread", "Thread"}, {"_stack_size"}},
     {AT(thread.anchor), REQUIRED, {"JavaThread"}, {"_anchor"}},
+    {AT(thread.state), OPTIONAL, {"JavaThread"}, {"_thread_state"}},
     {AT(thread.pending_monitor), OPTIONAL, {"JavaThread", "Thread"}, {"_current_pending_monitor"}},
     {AT(thread.object), REQUIRED, {"JavaThread"}, {"_threadObj"}},
     {AT(thread.virtual_thread), OPTIONAL, {"JavaThread"}, {"_vthread"}},
@@ -127,6 +129,8 @@ static const struct wanted FIELDS[] = {
     {AT(unpacking.element_method), REQUIRED, {"vframeArrayElement"}, {"_method"}},
     {AT(unpacking.element_bci), REQUIRED, {"vframeArrayElement"}, {"_bci"}},
 
+    {AT(heap.collected), OPTIONAL, {"Universe"}, {"_collectedHeap"}},
+    {AT(heap.is_gc_active), OPTIONAL, {"CollectedHeap"}, {"_is_gc_active", "_is_stw_gc_active"}},
     {AT(heap.oop_base), REQUIRED, {"CompressedOops", "Universe"}, {"_narrow_oop._base", "_base"}},
     {AT(heap.oop_shift),
      REQUIRED,

@@ -27,7 +27,7 @@ struct jvm {
     bool colours_pointers; /* generational ZGC */
 
     struct {
-        intptr_t major_version, flags, flag_count, flag_size, flag_name, flag_value;
+        intptr_t major_version, flags, flag_count, flag_size, flag_name, flag_value, counters;
     } vm;
     struct {
         intptr_t only_heap, heaps, array_data, memory, segment_map, segment_shift;
@@ -60,6 +60,7 @@ struct jvm {
     struct {
         intptr_t stack_base, stack_size, anchor, object, virtual_thread, deoptimizing, name;
         intptr_t first, next, list, list_length, list_threads, wrapper_anchor, pending_monitor;
+        intptr_t state;
     } thread;
     struct {
         intptr_t owner, object, stack_locker, owner_id, waited_on;
@@ -70,6 +71,7 @@ struct jvm {
     } unpacking;
     struct {
         intptr_t oop_base, oop_shift, klass_base, klass_shift, header_klass_shift;
+        intptr_t collected, is_gc_active;
     } heap;
 
     size_t named_stub_count;

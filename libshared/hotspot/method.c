@@ -34,6 +34,21 @@ bool symbol_equals(const struct jvm *jvm, uintptr_t symbol, const char *string)
     return string[text.length] == '\0';
 }
 
+bool symbol_starts_with(const struct jvm *jvm, uintptr_t symbol, const char *prefix)
+{
+    struct wire_string text = symbol_text(jvm, symbol);
+    for (size_t i = 0; prefix[i] != '\0'; i++) {
+        if (i == text.length || peek_u8(text.address + i) != (uint8_t)prefix[i])
+            return false;
+    }
+    return true;
+}
+
+bool method_is_native(const struct jvm *jvm, const struct method *method)
+{
+    return peek_u16(method->address + jvm->method.access_flags) & ACCESS_NATIVE;
+}
+
 bool method_read(const struct jvm *jvm, uintptr_t address, struct method *method)
 {
     if (!jvm_is_pointer(address))
@@ -134,7 +149,7 @@ uint64_t method_frame(const struct jvm *jvm, struct wire_writer *writer,
                       const struct method *method, enum wire_frame_kind kind, uint32_t bci)
 {
     uint16_t id = method_id(jvm, writer, method);
-    if (peek_u16(method->address + jvm->method.access_flags) & ACCESS_NATIVE)
+    if (method_is_native(jvm, method))
         return wire_java_frame(WIRE_FRAME_JAVA_NATIVE, id, 0, 0);
     if (bci >= method->bytecode_size)
         bci = 0;

@@ -25,6 +25,8 @@ static inline bool method_contains(const struct method *method, uintptr_t byteco
     return bytecode - method->bytecodes < method->bytecode_size;
 }
 
+bool method_is_native(const struct jvm *jvm, const struct method *method);
+
 /* Defines the method in the lane if need be. A method declared native gets that kind. */
 uint64_t method_frame(const struct jvm *jvm, struct wire_writer *writer,
                       const struct method *method, enum wire_frame_kind kind, uint32_t bci);
@@ -34,3 +36,4 @@ uintptr_t pool_symbol(const struct jvm *jvm, uintptr_t pool, uint32_t index);
 
 struct wire_string symbol_text(const struct jvm *jvm, uintptr_t symbol);
 bool symbol_equals(const struct jvm *jvm, uintptr_t symbol, const char *string);
+bool symbol_starts_with(const struct jvm *jvm, uintptr_t symbol, const char *prefix);

@@ -13,7 +13,7 @@
 #define ENTRY_WRAPPER (-6 * WORD)
 #define ENTRY_SAVED_REGISTERS (-7 * WORD)
 
-static struct anchor read_anchor(uintptr_t address)
+struct anchor java_read_anchor(uintptr_t address)
 {
     return (struct anchor){peek_u64(address), peek_u64(address + WORD),
                            peek_u64(address + 2 * WORD)};
@@ -26,7 +26,7 @@ void java_walk_begin(struct java_walker *walker, uintptr_t java_thread)
     walker->thread = java_thread;
     walker->stack_end = java_thread ? peek_u64(java_thread + jvm->thread.stack_base) : UINTPTR_MAX;
     walker->anchor =
-        java_thread ? read_anchor(java_thread + jvm->thread.anchor) : (struct anchor){0};
+        java_thread ? java_read_anchor(java_thread + jvm->thread.anchor) : (struct anchor){0};
     walker->unpacking = java_thread ? peek_u64(java_thread + jvm->thread.deoptimizing) : 0;
 }
 
@@ -46,7 +46,7 @@ static enum java_outcome leave_entry_frame(struct java_walker *walker, struct fr
     uintptr_t wrapper = peek_u64(frame.fp + ENTRY_WRAPPER);
     if (!is_on_stack(walker, wrapper, frame.fp))
         return JAVA_LOST;
-    walker->anchor = read_anchor(wrapper + walker->jvm->thread.wrapper_anchor);
+    walker->anchor = java_read_anchor(wrapper + walker->jvm->thread.wrapper_anchor);
     if (walker->anchor.sp && !is_on_stack(walker, walker->anchor.sp, wrapper))
         return JAVA_LOST;
 

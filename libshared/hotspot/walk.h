@@ -40,6 +40,8 @@ enum java_outcome {
     JAVA_LOST,             /* also when the stack is full */
 };
 
+struct anchor java_read_anchor(uintptr_t address);
+
 /* `java_thread` is 0 for a thread that is no JavaThread. */
 void java_walk_begin(struct java_walker *walker, uintptr_t java_thread);
 

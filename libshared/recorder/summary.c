@@ -52,6 +52,9 @@ static const struct {
                            "redirected the JVM's calls of pthread_cond_wait"},
     {WIRE_NOTE_NO_VIRTUAL_WAITS, "the lock event lacks virtual threads' waits for "
                                  "java.util.concurrent, since the JVM refused to report them"},
+    {WIRE_NOTE_NO_GC_PAUSES, "GC pauses were not recorded, since the JVM refused JVMTI's events"},
+    {WIRE_NOTE_NO_SAFEPOINTS,
+     "safepoints were not recorded, since -XX:-UsePerfData turns off the JVM's count of them"},
     {WIRE_NOTE_LEFT_EARLY, "the agent stopped early, since the program took SIGTRAP for itself or "
                            "the collector fell silent"},
 };

@@ -22,6 +22,13 @@ enum wire_event_kind {
     WIRE_EVENT_LOCK_WAIT_ENDED, /* with no duration, wait `id` is to be forgotten */
     WIRE_EVENT_LOCK_HELD,       /* by `tid`, if known; `detail` is whether that was running */
 
+    WIRE_EVENT_GC_PAUSE,
+    /*
+     * `weight` of them. `id` is the part of the duration in which threads came to a stop, and
+     * `detail` is whether the rest was a GC pause that has no event of its own.
+     */
+    WIRE_EVENT_SAFEPOINTS,
+
     WIRE_EVENT_KIND_COUNT,
 };
 
