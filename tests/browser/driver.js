@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after, afterEach, before } from "node:test";
@@ -34,6 +34,14 @@ after(async () => {
     await browser.close();
     rmSync(folder, { recursive: true });
 });
+
+/** Returns the JFR recording of waits, holders and pauses that the writer's unit test makes. */
+export function recordingOfWaits() {
+    const path = join(folder, `${fileCount++}.jfr`);
+    const options = { env: { ...process.env, WAITS: path }, stdio: "ignore" };
+    execFileSync(join(BUILD, "tests/jfr_writer_test"), ["waits*"], options);
+    return readFileSync(path);
+}
 
 /** Returns the path of a new file that prof-report wrote from `input`. */
 export function report(input, extension, options = []) {

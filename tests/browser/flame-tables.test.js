@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { openFlame, report } from "./driver.js";
+import { openFlame, recordingOfWaits, report } from "./driver.js";
 
 const RECURSIVE = `
 main;walk 10
@@ -115,6 +115,26 @@ test("the page switches among events, and between totals and counts", async () =
     assert.equal((await flame.rows("method-rows"))[0], "2 2 add");
     await flame.page.selectOption("#event", "page-faults");
     assert.equal((await flame.rows("method-rows"))[0], "7 7 touch");
+});
+
+test("the page switches among waits, states, pauses and the holders of locks", async () => {
+    const flame = await openMethods(recordingOfWaits());
+    const expected = {
+        sched: "[waiting for a CPU]",
+        offcpu: "[no stack]",
+        gc: "[GC pause]",
+        safepoint: "[reaching a safepoint]",
+        "lock holders": "[held by a]",
+        "nativelock holders": "[unknown holder]",
+    };
+    for (const [event, frame] of Object.entries(expected)) {
+        await flame.page.selectOption("#event", event);
+        const rows = await flame.rows("method-rows");
+        assert.ok(
+            rows.some((row) => row.endsWith(frame)),
+            `${event} has ${rows}`,
+        );
+    }
 });
 
 test("the thread filter offers pools and threads, with their shares", async () => {
