@@ -10,7 +10,7 @@ static const char *const SYSTEM_LIBRARIES[] = {
     "libc++",  "libprofagent", "[vdso]",     "linux-vdso", NULL,
 };
 /* What headers and static linking put into the program itself. */
-static const char *const SYSTEM_FUNCTIONS[] = {"std::", "__", "pthread_", NULL};
+static const char *const SYSTEM_FUNCTIONS[] = {"std::", "__", "_start", "pthread_", NULL};
 /* Parts of names. */
 static const char *const SYSTEM_WAITS[] = {"futex",     "pthread_cond",  "pthread_join",
                                            "nanosleep", "lll_lock_wait", NULL};
@@ -69,7 +69,9 @@ enum code_rank own_code_rank(const struct profile *profile, frame_id frame)
     struct text class_name = profile_text(profile, function->class_name);
     if (starts_with_any(class_name, JDK_LOCKING))
         return RANK_SYSTEM;
-    return starts_with_any(class_name, JDK_PACKAGES) ? RANK_JDK : RANK_PROGRAM;
+    bool is_jdk =
+        starts_with_any(class_name, JDK_PACKAGES) || text_contains(class_name, "$$Lambda");
+    return is_jdk ? RANK_JDK : RANK_PROGRAM;
 }
 
 frame_id own_code_frame(const struct profile *profile, stack_id stack)

@@ -53,6 +53,7 @@ static void append_lock(struct buffer *out, const struct wait_summary *summary,
         return;
     }
     append_name(out, ", \"holder\": {\"function\": ", wait_summary_function(summary, lock->holder));
+    append_name(out, ", \"caller\": ", wait_summary_function(summary, lock->holder_caller));
     append_name(out, ", \"thread\": ", wait_summary_thread(summary, lock->holder_thread));
     json_append_number(out, ", \"total_ns\": ", fmin(lock->holder_ns, lock->total_ns));
     buffer_append_string(out, "}}");

@@ -61,6 +61,7 @@ static void append_lock(struct buffer *out, const struct wait_summary *summary,
     buffer_append_format(out, "%25s  %.0f%% held", "",
                          fmin(100, 100 * lock->holder_ns / lock->total_ns));
     append_name(out, " in ", wait_summary_function(summary, lock->holder));
+    append_name(out, " from ", wait_summary_function(summary, lock->holder_caller));
     append_name(out, " by ", wait_summary_thread(summary, lock->holder_thread));
     buffer_append_byte(out, '\n');
 }

@@ -189,7 +189,7 @@ static void expect_refusal(struct error *error, const char *part)
 
 static const struct wait CONTENDED[] = {
     {MONITOR, "a", "p/A.wait", 0, 1000, .lock = "p/L", .address = 16,
-     .holders = {{"h", "p/H.slow;java/lang/Thread.sleep", 700},
+     .holders = {{"h", "p/H.run;p/H.slow;java/lang/Thread.sleep", 700},
                  {"i", "p/H.quick", 200},
                  {NULL, "", 100}}},
     {MONITOR, "b", "p/B.wait", 1000, 500, .lock = "p/L", .address = 16,
@@ -210,7 +210,7 @@ static void holders_share_the_same_waiting_time(void **state)
            "[unknown holder];p/L 100000000\n"
            "[unknown holder];p/Sync 300000000\n"
            "p/H.quick;p/L 200000000\n"
-           "p/H.slow;java/lang/Thread.sleep;p/L 700000000\n");
+           "p/H.run;p/H.slow;java/lang/Thread.sleep;p/L 700000000\n");
     expect(CONTENDED, "--holders --nativelock --threads",
            "[h tid=104];keep;pthread_mutex_t 20000000\n");
     expect(CONTENDED + 3, "--holders", "keep;pthread_mutex_t 20000000\n");
@@ -257,14 +257,15 @@ static void the_summary_names_each_lock_and_its_main_holder(void **state)
     expect_part(CONTENDED, "-f text",
                 "Locks most waited for:\n"
                 "    1.5 s       2 waits  p/L in p/A.wait\n"
-                "                           47% held in p/H.slow by [h tid=104]\n"
+                "                           47% held in p/H.slow from p/H.run by [h tid=104]\n"
                 "   300 ms       1 wait   p/Sync in p/A.park\n"
                 "    20 ms       1 wait   pthread_mutex_t 0xab in take\n");
     expect_part(
         CONTENDED, "-f json",
         "{\"class\": \"p/L\", \"address\": null, \"total_ns\": 1500000000, \"waits\": 2, "
         "\"longest_ns\": 1000000000, \"function\": \"p/A.wait\", \"holder\": {\"function\": "
-        "\"p/H.slow\", \"thread\": \"[h tid=104]\", \"total_ns\": 700000000}}");
+        "\"p/H.slow\", \"caller\": \"p/H.run\", \"thread\": \"[h tid=104]\", \"total_ns\": "
+        "700000000}}");
     expect_whether(false, CONTENDED, "-f text --cpu", "Locks");
 }
 
@@ -281,6 +282,19 @@ static void a_lock_that_moves_is_one_and_locks_of_one_class_are_two(void **state
     expect_part(
         WAITS, "-f text",
         "300 ms       3 waits  p/L in p/A.one\n    50 ms       1 wait   p/L in p/A.other\n");
+}
+
+static void the_main_holder_is_where_the_time_divides(void **state)
+{
+    (void)state;
+    static const struct wait WAITS[] = {
+        {NATIVE, "a", "take", 0, 1000, .address = 16,
+         .holders = {{"h", "main;keep;read", 500},
+                     {"h", "main;keep;parse;__memcpy", 400},
+                     {"i", "main;peek", 100}}},
+        {0},
+    };
+    expect_part(WAITS, "-f text", "90% held in keep from main by [h tid=104]\n");
 }
 
 static const struct wait STATES[] = {
@@ -465,6 +479,7 @@ int main(void)
         cmocka_unit_test(a_page_has_the_holders_beside_the_waits),
         cmocka_unit_test(the_summary_names_each_lock_and_its_main_holder),
         cmocka_unit_test(a_lock_that_moves_is_one_and_locks_of_one_class_are_two),
+        cmocka_unit_test(the_main_holder_is_where_the_time_divides),
         cmocka_unit_test(a_span_shows_its_state_as_a_leaf),
         cmocka_unit_test(each_state_can_be_selected),
         cmocka_unit_test(threads_that_wait_for_locks_come_before_idle_ones),

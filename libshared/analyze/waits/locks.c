@@ -18,7 +18,7 @@ struct sign {
 struct part {
     uint32_t sign;
     function_id waiter;
-    function_id holder;
+    uint32_t holder_path;
     thread_id holder_thread;
 };
 
@@ -33,6 +33,7 @@ void lock_tally_init(struct lock_tally *tally, struct profile *profile)
     *tally = (struct lock_tally){.profile = profile};
     record_table_init(&tally->signs, sizeof(struct sign));
     record_table_init(&tally->parts, sizeof(struct part));
+    paths_init(&tally->paths, profile);
 }
 
 void lock_tally_release(struct lock_tally *tally)
@@ -40,6 +41,7 @@ void lock_tally_release(struct lock_tally *tally)
     record_table_release(&tally->signs);
     record_table_release(&tally->parts);
     map_release(&tally->own_frames);
+    paths_release(&tally->paths);
     free(tally->same_as);
     free(tally->sums);
 }
@@ -115,7 +117,7 @@ void lock_tally_add(struct lock_tally *tally, const struct event *event)
 
     for (holding_id id = event->holders; id;) {
         const struct holding *holding = profile_holding(tally->profile, id);
-        part.holder = own_frame(tally, holding->stack)->function;
+        part.holder_path = paths_of_stack(&tally->paths, holding->stack);
         part.holder_thread = holding->thread;
         sum_of(tally, &part)->total_ns += event->weight * holding->share / HOLDING_WHOLE;
         id = holding->next;
@@ -129,10 +131,15 @@ struct contest {
     double winner_ns;
 };
 
+static uint64_t whole(double nanoseconds)
+{
+    return (uint64_t)fmin(round(nanoseconds), (double)INT64_MAX);
+}
+
 static void enter(struct contest *contest, uint64_t value, double nanoseconds)
 {
     uint64_t *total = map_insert(&contest->totals, value);
-    *total += (uint64_t)fmin(round(nanoseconds), (double)INT64_MAX);
+    *total += whole(nanoseconds);
     if (value && (double)*total > contest->winner_ns) {
         contest->winner = value;
         contest->winner_ns = (double)*total;
@@ -145,25 +152,32 @@ struct listed_part {
     size_t order;
 };
 
-static uint64_t holder_key(const struct part *part)
+static void find_holder(const struct paths *paths, const struct listed_part *parts, size_t count,
+                        struct waited_lock *lock)
 {
-    return part->holder ? (uint64_t)part->holder << 32 : part->holder_thread;
-}
-
-static void find_holder(const struct listed_part *parts, size_t count, struct waited_lock *lock)
-{
-    struct contest holders = {0};
-    for (size_t i = 0; i < count; i++)
-        enter(&holders, holder_key(&parts[i].part), parts[i].sum.total_ns);
-    struct contest threads = {0};
-    for (size_t i = 0; i < count; i++) {
-        if (holder_key(&parts[i].part) == holders.winner)
-            enter(&threads, parts[i].part.holder_thread, parts[i].sum.total_ns);
+    struct path_times times = {0};
+    struct contest stackless = {0};
+    for (const struct listed_part *at = parts; at < parts + count; at++) {
+        path_times_add(&times, paths, at->part.holder_path, whole(at->sum.total_ns));
+        enter(&stackless, at->part.holder_path ? 0 : at->part.holder_thread, at->sum.total_ns);
     }
-    lock->holder = holders.winner >> 32;
-    lock->holder_thread = (thread_id)threads.winner;
-    lock->holder_ns = holders.winner_ns;
-    map_release(&holders.totals);
+    uint64_t path_ns;
+    uint32_t path = path_times_main(&times, &path_ns);
+    struct contest threads = {0};
+    for (const struct listed_part *at = parts; at < parts + count; at++) {
+        if (paths_lies_within(paths, at->part.holder_path, path))
+            enter(&threads, at->part.holder_thread, at->sum.total_ns);
+    }
+
+    bool has_path = path && (double)path_ns >= stackless.winner_ns;
+    if (has_path) {
+        lock->holder = paths_get(paths, path)->function;
+        lock->holder_caller = paths_get(paths, paths_get(paths, path)->caller)->function;
+    }
+    lock->holder_thread = (thread_id)(has_path ? threads.winner : stackless.winner);
+    lock->holder_ns = has_path ? (double)path_ns : stackless.winner_ns;
+    path_times_release(&times);
+    map_release(&stackless.totals);
     map_release(&threads.totals);
 }
 
@@ -184,7 +198,7 @@ static struct waited_lock sum_lock(const struct lock_tally *tally, const struct 
     lock.total_ns = round(lock.total_ns);
     lock.waiter = (function_id)waiters.winner;
     map_release(&waiters.totals);
-    find_holder(parts, count, &lock);
+    find_holder(&tally->paths, parts, count, &lock);
     return lock;
 }
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/map.h"
+#include "analyze/waits/paths.h"
 #include "model/event.h"
 
 struct lock_tally {
@@ -16,6 +16,7 @@ struct lock_tally {
     struct lock_sum *sums; /* by part */
     size_t sum_capacity;
     struct map own_frames; /* by stack */
+    struct paths paths;    /* of holders */
 };
 
 void lock_tally_init(struct lock_tally *tally, struct profile *profile);
@@ -35,7 +36,8 @@ struct waited_lock {
 
     /* The function under which it was held most, or without stacks the thread. */
     function_id holder;
-    thread_id holder_thread; /* of several, the one that held it most there; 0 if none is known */
+    function_id holder_caller; /* since that function may be a mere helper */
+    thread_id holder_thread;   /* of several, the one that held it most there; 0 if none is known */
     double holder_ns;
 };
 
