@@ -39,9 +39,14 @@ void deadlock_finder_add(struct deadlock_finder *finder, const struct event *eve
         finder->latest = memory_reserve(finder->latest, &finder->capacity, finder->count,
                                         sizeof(*finder->latest));
     }
-    struct event *latest = &finder->latest[*place - 1];
+    size_t number = *place;
+    struct event *latest = &finder->latest[number - 1];
     if (end_of(event) < end_of(latest))
         return;
+    /* Of the holder of a native lock, only the kernel's id may be known. */
+    if (event->is_unfinished)
+        *map_insert(&finder->places, names_kernel_thread_key(finder->profile, event->thread)) =
+            number;
     int64_t start_ns = continues(latest, event) ? latest->time_ns : event->time_ns;
     *latest = *event;
     latest->time_ns = start_ns;

@@ -204,6 +204,14 @@ bool names_is_known_thread(const struct profile *profile, thread_id id)
 uint64_t names_thread_key(const struct profile *profile, thread_id id)
 {
     const struct thread *thread = profile_thread(profile, id);
+    if (!thread->java_id)
+        return names_kernel_thread_key(profile, id);
+    return 1ULL << 62 ^ (uint64_t)thread->pid << 40 ^ thread->java_id;
+}
+
+uint64_t names_kernel_thread_key(const struct profile *profile, thread_id id)
+{
+    const struct thread *thread = profile_thread(profile, id);
     return thread->tid ? (uint64_t)thread->pid << 32 | thread->tid : 1ULL << 63 | id;
 }
 

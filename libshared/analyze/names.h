@@ -25,8 +25,12 @@ string_id names_of_thread(struct profile *profile, thread_id id);
 /* False for id 0, and for a thread of which only the process is known. */
 bool names_is_known_thread(const struct profile *profile, thread_id id);
 
-/* Equal for all the ids of one thread, which gets another whenever it is renamed. */
+/*
+ * A thread gets another id whenever it is renamed, and a virtual one with each carrier. These stay
+ * the same: the first for a Java thread where that is known, and the second for the kernel's.
+ */
 uint64_t names_thread_key(const struct profile *profile, thread_id id);
+uint64_t names_kernel_thread_key(const struct profile *profile, thread_id id);
 
 /* The event's stack with a leaf that names a span's state, or the marker of a pause. */
 stack_id names_shown_stack(struct profile *profile, const struct event *event);

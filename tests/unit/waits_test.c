@@ -68,15 +68,17 @@ struct wait {
     enum thread_state state;
     const char *lock;
     uint64_t address;
+    uint64_t java_id;
     bool is_unfinished;
     struct holder holders[MOST_HOLDERS];
 };
 
 #define CONTINUED (-1)
 
-static thread_id thread_of(struct profile *profile, const char *name)
+static thread_id thread_of(struct profile *profile, const char *name, uint64_t java_id)
 {
-    struct thread thread = {profile_intern_string(profile, name), .pid = 7, .tid = name[0]};
+    struct thread thread = {profile_intern_string(profile, name), .pid = 7, .tid = name[0],
+                            .java_id = java_id};
     return profile_intern_thread(profile, &thread);
 }
 
@@ -97,7 +99,7 @@ static holding_id holders_of(struct profile *profile, const struct wait *wait)
             continue;
         struct holding holding = {list, .stack = stack_of(profile, holder->frames),
                                   .share = holder->share};
-        holding.thread = holder->thread ? thread_of(profile, holder->thread) : 0;
+        holding.thread = holder->thread ? thread_of(profile, holder->thread, 0) : 0;
         list = profile_intern_holding(profile, &holding);
     }
     return list;
@@ -113,7 +115,7 @@ static struct event event_of(struct profile *profile, const struct wait *wait)
     };
     return (struct event){
         .type = profile_intern_event_type(profile, &type),
-        .thread = thread_of(profile, wait->thread),
+        .thread = thread_of(profile, wait->thread, wait->java_id),
         .stack = stack_of(profile, wait->frames),
         .class_name = profile_intern_string(profile, wait->lock ?: ""),
         .state = wait->state ?: KINDS[wait->kind].state,
@@ -385,6 +387,21 @@ static void a_wait_is_the_own_cost_of_the_code_that_asked_for_it(void **state)
     expect_part(CONTENDED, "--holders -f json", "\"p/H.slow\", \"self\": 700000000");
 }
 
+static void a_virtual_thread_is_not_its_carrier(void **state)
+{
+    (void)state;
+    static const struct wait WAITS[] = {
+        {PARK, "a virtual one", "f", 100, 30, .java_id = 9},
+        {PARK, "b virtual one", "f", 200, 30, .java_id = 9},
+        {SCHED, "a, starting", "", 0, 5, .state = STATE_SLEEPING},
+        {SCHED, "a carrier", "", 5, 995, .state = STATE_SLEEPING, .java_id = 8},
+        {0},
+    };
+    expect_part(WAITS, "-f text",
+                "    60 ms        -        2  [b virtual one tid=98]\n"
+                "        -      1 s        2  [a carrier tid=97]\n\n");
+}
+
 static void a_window_takes_its_part_of_a_span(void **state)
 {
     (void)state;
@@ -417,9 +434,9 @@ static void a_deadlock_is_shown_as_its_cycle(void **state)
          .holders = {{"b", "", 1}, {"z", "", 999}}},
         {NATIVE, "c\x1b", "g", 2000, 8000, .address = 0x20, .is_unfinished = true,
          .holders = {{"a", "", 1000}}},
-        {PARK, "b", "p/B.f", 2000, 8000, .lock = "p/Z", .is_unfinished = true,
+        {PARK, "b", "p/B.f", 2000, 8000, .java_id = 5, .lock = "p/Z", .is_unfinished = true,
          .holders = {{"c\x1b", "", 1000}}},
-        {MONITOR, "b", "p/B.before", 0, 10, .lock = "p/X"},
+        {MONITOR, "b", "p/B.before", 0, 10, .java_id = 5, .lock = "p/X"},
         {0},
     };
     expect_part(WAITS, "-f text",
@@ -485,6 +502,7 @@ int main(void)
         cmocka_unit_test(threads_that_wait_for_locks_come_before_idle_ones),
         cmocka_unit_test(without_spans_a_thread_takes_the_next_best_account),
         cmocka_unit_test(a_wait_is_the_own_cost_of_the_code_that_asked_for_it),
+        cmocka_unit_test(a_virtual_thread_is_not_its_carrier),
         cmocka_unit_test(a_window_takes_its_part_of_a_span),
         cmocka_unit_test(a_deadlock_is_shown_as_its_cycle),
         cmocka_unit_test(waits_that_end_or_that_never_meet_are_no_deadlock),

@@ -33,7 +33,7 @@ void lock_tally_init(struct lock_tally *tally, struct profile *profile)
     *tally = (struct lock_tally){.profile = profile};
     record_table_init(&tally->signs, sizeof(struct sign));
     record_table_init(&tally->parts, sizeof(struct part));
-    paths_init(&tally->paths, profile);
+    own_paths_init(&tally->paths, profile);
 }
 
 void lock_tally_release(struct lock_tally *tally)
@@ -41,7 +41,7 @@ void lock_tally_release(struct lock_tally *tally)
     record_table_release(&tally->signs);
     record_table_release(&tally->parts);
     map_release(&tally->own_frames);
-    paths_release(&tally->paths);
+    own_paths_release(&tally->paths);
     free(tally->same_as);
     free(tally->sums);
 }
@@ -117,7 +117,7 @@ void lock_tally_add(struct lock_tally *tally, const struct event *event)
 
     for (holding_id id = event->holders; id;) {
         const struct holding *holding = profile_holding(tally->profile, id);
-        part.holder_path = paths_of_stack(&tally->paths, holding->stack);
+        part.holder_path = own_paths_of_stack(&tally->paths, holding->stack);
         part.holder_thread = holding->thread;
         sum_of(tally, &part)->total_ns += event->weight * holding->share / HOLDING_WHOLE;
         id = holding->next;
@@ -152,8 +152,8 @@ struct listed_part {
     size_t order;
 };
 
-static void find_holder(const struct paths *paths, const struct listed_part *parts, size_t count,
-                        struct waited_lock *lock)
+static void find_holder(const struct own_paths *paths, const struct listed_part *parts,
+                        size_t count, struct waited_lock *lock)
 {
     struct path_times times = {0};
     struct contest stackless = {0};
@@ -165,14 +165,14 @@ static void find_holder(const struct paths *paths, const struct listed_part *par
     uint32_t path = path_times_main(&times, &path_ns);
     struct contest threads = {0};
     for (const struct listed_part *at = parts; at < parts + count; at++) {
-        if (paths_lies_within(paths, at->part.holder_path, path))
+        if (own_paths_lies_within(paths, at->part.holder_path, path))
             enter(&threads, at->part.holder_thread, at->sum.total_ns);
     }
 
     bool has_path = path && (double)path_ns >= stackless.winner_ns;
     if (has_path) {
-        lock->holder = paths_get(paths, path)->function;
-        lock->holder_caller = paths_get(paths, paths_get(paths, path)->caller)->function;
+        lock->holder = own_paths_get(paths, path)->function;
+        lock->holder_caller = own_paths_get(paths, own_paths_get(paths, path)->caller)->function;
     }
     lock->holder_thread = (thread_id)(has_path ? threads.winner : stackless.winner);
     lock->holder_ns = has_path ? (double)path_ns : stackless.winner_ns;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyze/waits/paths.h"
+#include "analyze/waits/own_paths.h"
 #include "model/event.h"
 
 struct lock_tally {
@@ -15,8 +15,8 @@ struct lock_tally {
     struct record_table parts;
     struct lock_sum *sums; /* by part */
     size_t sum_capacity;
-    struct map own_frames; /* by stack */
-    struct paths paths;    /* of holders */
+    struct map own_frames;  /* by stack */
+    struct own_paths paths; /* of holders */
 };
 
 void lock_tally_init(struct lock_tally *tally, struct profile *profile);

@@ -138,8 +138,46 @@ static int compare_threads(const void *left, const void *right)
     return one->thread < other->thread ? -1 : 1;
 }
 
-struct blocked_thread *thread_tally_list(const struct thread_tally *tally, size_t *count)
+static bool has_a_kernel_thread(const struct thread_account *account)
 {
+    return account->by_source[SOURCE_SCHED].total_ns > 0 ||
+           account->by_source[SOURCE_WALL].total_ns > 0 ||
+           account->by_source[SOURCE_OFFCPU].total_ns > 0;
+}
+
+static void move_account(struct thread_account *from, struct thread_account *to)
+{
+    for (enum state_source source = 0; source < SOURCE_COUNT; source++) {
+        const struct state_times *times = &from->by_source[source];
+        for (enum thread_state state = 0; state < STATE_COUNT; state++)
+            to->by_source[source].state_ns[state] += times->state_ns[state];
+        to->by_source[source].total_ns += times->total_ns;
+        to->by_source[source].blocks += times->blocks;
+    }
+    to->lock_ns += from->lock_ns;
+    *from = (struct thread_account){0};
+}
+
+/* A thread runs before it has a Java id. A virtual thread only borrows its carrier's. */
+static void join_early_lives(struct thread_tally *tally)
+{
+    for (size_t i = 0; i < tally->count; i++) {
+        struct thread_account *account = &tally->accounts[i];
+        const struct thread *thread = profile_thread(tally->profile, account->thread);
+        const uint64_t *place =
+            map_find(&tally->places, names_kernel_thread_key(tally->profile, account->thread));
+        if (!thread->java_id || !place)
+            continue;
+        struct thread_account *early = &tally->accounts[*place - 1];
+        if (has_a_kernel_thread(account) ||
+            profile_thread(tally->profile, early->thread)->name == thread->name)
+            move_account(early, account);
+    }
+}
+
+struct blocked_thread *thread_tally_list(struct thread_tally *tally, size_t *count)
+{
+    join_early_lives(tally);
     struct blocked_thread *threads = memory_allocate(tally->count + 1, sizeof(*threads));
     *count = 0;
     for (size_t i = 0; i < tally->count; i++) {

@@ -43,7 +43,7 @@ struct blocked_thread {
  * Returns the threads that were ever kept from running. An idle thread is blocked all the time, so
  * those that lost a hundredth of theirs to locks come first, and the JVM's own come last. Free it.
  */
-struct blocked_thread *thread_tally_list(const struct thread_tally *tally, size_t *count);
+struct blocked_thread *thread_tally_list(struct thread_tally *tally, size_t *count);
 
 /* "sched", "wall", "offcpu" or "waits". */
 const char *state_source_name(enum state_source source);

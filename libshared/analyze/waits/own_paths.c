@@ -1,30 +1,30 @@
-#include "analyze/waits/paths.h"
+#include "analyze/waits/own_paths.h"
 
 #include "analyze/own_code.h"
 #include "base/memory.h"
 
 #define LEAST_SHARE_OF_CALLER (2.0 / 3)
 
-void paths_init(struct paths *paths, const struct profile *profile)
+void own_paths_init(struct own_paths *paths, const struct profile *profile)
 {
-    *paths = (struct paths){.profile = profile};
-    record_table_init(&paths->table, sizeof(struct path));
+    *paths = (struct own_paths){.profile = profile};
+    record_table_init(&paths->table, sizeof(struct own_path));
 }
 
-void paths_release(struct paths *paths)
+void own_paths_release(struct own_paths *paths)
 {
     record_table_release(&paths->table);
     map_release(&paths->of_stack);
 }
 
-static uint32_t extend(struct paths *paths, uint32_t caller, frame_id frame)
+static uint32_t extend(struct own_paths *paths, uint32_t caller, frame_id frame)
 {
-    struct path path = {caller, profile_frame(paths->profile, frame)->function};
-    bool is_recursive = paths_get(paths, caller)->function == path.function;
+    struct own_path path = {caller, profile_frame(paths->profile, frame)->function};
+    bool is_recursive = own_paths_get(paths, caller)->function == path.function;
     return is_recursive ? caller : record_table_intern(&paths->table, &path);
 }
 
-static uint32_t find_path(struct paths *paths, stack_id stack)
+static uint32_t find_path(struct own_paths *paths, stack_id stack)
 {
     const struct profile *profile = paths->profile;
     AUTO_FREE frame_id *frames = NULL;
@@ -41,7 +41,7 @@ static uint32_t find_path(struct paths *paths, stack_id stack)
     return path ? path : extend(paths, 0, own_code_frame(profile, stack));
 }
 
-uint32_t paths_of_stack(struct paths *paths, stack_id stack)
+uint32_t own_paths_of_stack(struct own_paths *paths, stack_id stack)
 {
     uint64_t *path = map_insert(&paths->of_stack, stack);
     if (*path == 0)
@@ -49,10 +49,10 @@ uint32_t paths_of_stack(struct paths *paths, stack_id stack)
     return (uint32_t)*path;
 }
 
-bool paths_lies_within(const struct paths *paths, uint32_t path, uint32_t outer)
+bool own_paths_lies_within(const struct own_paths *paths, uint32_t path, uint32_t outer)
 {
     while (path > outer)
-        path = paths_get(paths, path)->caller;
+        path = own_paths_get(paths, path)->caller;
     return path == outer;
 }
 
@@ -62,13 +62,14 @@ static uint64_t value_at(struct map *map, uint64_t key)
     return value ? *value : 0;
 }
 
-void path_times_add(struct path_times *times, const struct paths *paths, uint32_t path,
+void path_times_add(struct path_times *times, const struct own_paths *paths, uint32_t path,
                     uint64_t nanoseconds)
 {
-    for (; path; path = paths_get(paths, path)->caller) {
+    for (; path; path = own_paths_get(paths, path)->caller) {
         uint64_t *total = map_insert(&times->totals, path);
         *total += nanoseconds;
-        uint64_t *heaviest = map_insert(&times->heaviest_callees, paths_get(paths, path)->caller);
+        uint64_t *heaviest =
+            map_insert(&times->heaviest_callees, own_paths_get(paths, path)->caller);
         if (*total > value_at(&times->totals, *heaviest))
             *heaviest = path;
     }
