@@ -163,24 +163,48 @@ void jvmti_stop(void)
 }
 
 /*
- * A preloaded agent gets no call from the JVM. But before a class loader loads the main class, it
- * asks whether that is loaded already, and does so from native code, where JVMTI may be used.
+ * A preloaded agent gets no call from the JVM. But libjava calls the JVM from native code, where
+ * JVMTI may be used, to find the main class: for a class loader, or if that class was loaded ahead
+ * of time, only for Class.forName.
  */
 static jclass JNICALL find_loaded_class(JNIEnv *jni, jobject loader, jstring name);
+static jclass JNICALL find_class(JNIEnv *jni, const char *name, jboolean initializes,
+                                 jobject loader, jclass caller);
 
-static struct import first_call = {"libjava.so", "JVM_FindLoadedClass", find_loaded_class, NULL};
+static struct import for_loader = {"libjava.so", "JVM_FindLoadedClass", find_loaded_class, NULL};
+static struct import for_name = {"libjava.so", "JVM_FindClassFromCaller", find_class, NULL};
 
-static jclass JNICALL find_loaded_class(JNIEnv *jni, jobject loader, jstring name)
+static void start_if_live(void)
 {
     if (awaits_live_jvm)
         jvmti_start();
-    if (phase == STARTED || !is_called_for()) {
-        int saved_errno = errno;
-        awaits_live_jvm = false;
-        imports_restore_one(&first_call);
-        errno = saved_errno;
-    }
-    return ((typeof(&find_loaded_class))first_call.original)(jni, loader, name);
+    if (phase != STARTED && is_called_for())
+        return;
+    int saved_errno = errno;
+    awaits_live_jvm = false;
+    imports_restore_one(&for_loader);
+    imports_restore_one(&for_name);
+    errno = saved_errno;
+}
+
+static jclass JNICALL find_loaded_class(JNIEnv *jni, jobject loader, jstring name)
+{
+    start_if_live();
+    return ((typeof(&find_loaded_class))for_loader.original)(jni, loader, name);
+}
+
+static jclass JNICALL find_class(JNIEnv *jni, const char *name, jboolean initializes,
+                                 jobject loader, jclass caller)
+{
+    start_if_live();
+    return ((typeof(&find_class))for_name.original)(jni, name, initializes, loader, caller);
+}
+
+static void redirect(struct import *import)
+{
+    import->original = java_symbol(import->name);
+    if (import->original)
+        imports_redirect_one(import);
 }
 
 void jvmti_start_when_live(void)
@@ -190,8 +214,7 @@ void jvmti_start_when_live(void)
         atomic_exchange(&awaits_live_jvm, true))
         return;
     int saved_errno = errno;
-    first_call.original = java_symbol(first_call.name);
-    if (first_call.original)
-        imports_redirect_one(&first_call);
+    redirect(&for_loader);
+    redirect(&for_name);
     errno = saved_errno;
 }
