@@ -7,7 +7,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <sys/single_threaded.h>
 
 #include "agent/agent.h"
 #include "agent/native_lock.h"
@@ -93,12 +92,6 @@ __attribute__((noinline)) static int await_lock(enum function function, void *ad
     return result;
 }
 
-/* libc takes a mutex without an atomic instruction when it can have no rival. */
-static inline bool has_no_rival(int kind)
-{
-    return __libc_single_threaded && !(kind & MUTEX_SHARED) && originals[MUTEX_LOCK];
-}
-
 /*
  * Trying is the same as locking only for the plain kinds: glibc, for one, leaves a robust mutex
  * locked when it reports that it is beyond recovery. The others are only looked at.
@@ -109,7 +102,7 @@ static inline int lock_mutex(enum function function, pthread_mutex_t *mutex, lon
     if (only_passes_on(function))
         return originals[function](mutex, first, second);
     int kind = __atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED);
-    if (kind & MUTEX_SPECIAL_KINDS || has_other_interposer || has_no_rival(kind)) {
+    if (kind & MUTEX_SPECIAL_KINDS || has_other_interposer) {
         int futex = __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED);
         if ((kind & MUTEX_HAS_CEILING ? futex & BELOW_CEILING_MASK : futex) == 0)
             return pass_on(function, mutex, first, second);

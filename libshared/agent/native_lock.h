@@ -10,7 +10,6 @@
 #define MUTEX_INHERITS_PRIORITY 32
 #define MUTEX_HAS_CEILING 64
 #define MUTEX_SPECIAL_KINDS (MUTEX_ROBUST | MUTEX_INHERITS_PRIORITY | MUTEX_HAS_CEILING)
-#define MUTEX_SHARED 128
 
 struct lock native_lock_of_mutex(uintptr_t address);
 struct lock native_lock_of_rwlock(uintptr_t address, bool is_for_writing);

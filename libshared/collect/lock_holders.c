@@ -114,23 +114,28 @@ void lock_holders_see(struct lock_holders *holders, const struct agent_event *ev
 
 /*
  * A running holder gives its stack a moment after it is seen, or not at all if it has let go by
- * then. Returns the nearest that it gave.
+ * then. Returns the nearest that it gave. One that never runs for long enough to give any was
+ * most likely waiting for a CPU where it had slept.
  */
 static stack_id stack_of(const struct sightings *sightings, size_t position)
 {
     const struct sighting *seen = &sightings->items[position];
     if (seen->stack != STACK_NONE || !seen->thread)
         return seen->stack;
+    stack_id second_best = STACK_NONE;
     for (size_t step = 2; step < 8 * NEIGHBOURS; step++) {
         size_t other = step % 2 == 0 ? position + step / 2 : position - step / 2;
         if (other >= sightings->count)
             continue;
         const struct sighting *near = &sightings->items[other];
-        if (near->stack != STACK_NONE && near->thread == seen->thread &&
-            near->is_running == seen->is_running)
+        if (near->stack == STACK_NONE || near->thread != seen->thread)
+            continue;
+        if (near->is_running == seen->is_running)
             return near->stack;
+        if (second_best == STACK_NONE)
+            second_best = near->stack;
     }
-    return STACK_NONE;
+    return second_best;
 }
 
 /* Parts of one wait, with the most recent last. */

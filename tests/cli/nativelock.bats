@@ -16,9 +16,9 @@ assert_waiting() {
         $((truth * (100 - $3) / 100)) $((truth * (100 + $3) / 100))
 }
 
-# contend ARGUMENT...: a second of the workload, whose waiting must be found in full.
+# contend ARGUMENT...: runs the workload, whose waiting must be found in full.
 contend() {
-    prof-record -e nativelock -o out.jfr -- "$WORKLOADS/contended" 1 "$@" >truth
+    prof-record -e nativelock -o out.jfr -- "$WORKLOADS/contended" 0.8 "$@" >truth
     assert_waiting out.jfr truth 15
 }
 
@@ -51,7 +51,7 @@ length_ns() {
 
 @test "long waits are charged to their holder, even where perf events are forbidden" {
     "$WORKLOADS/sandbox" refuse-perf prof-record -e nativelock -o out.jfr -- \
-        "$WORKLOADS/contended" 0.8 timed spin 300000 >truth
+        "$WORKLOADS/contended" 0.5 timed spin 300000 >truth
     assert_waiting out.jfr truth 5
     assert_true_holder
 }
@@ -69,10 +69,11 @@ length_ns() {
     assert_waiting out.jfr truth 20
 }
 
-@test "a storm of waits is thinned out and not dropped" {
-    run -0 prof-record -e nativelock -o out.jfr -- "$WORKLOADS/lock_storm" 1 16
+@test "a storm of waits is thinned out, and still adds up" {
+    run -0 prof-record -e nativelock -o out.jfr -- "$WORKLOADS/contended" 1 mutex sleep 20
     assert_output --regexp ' 0 dropped'
-    # A busy machine makes the run longer, and the limit is 3,000 a second.
+    assert_waiting out.jfr <(echo "$output") 25
+    # The limit is 3,000 a second, after a first burst.
     local length count
     length=$(length_ns out.jfr)
     count=$(prof-report -q --samples -f collapsed out.jfr | samples -)
@@ -155,14 +156,14 @@ length_ns() {
 }
 
 @test "waiting from before a delay is left out" {
-    prof-record -e nativelock -D 500 -o out.jfr -- "$WORKLOADS/deadly_embrace" 1.2
+    prof-record -e nativelock -D 500 -o out.jfr -- "$WORKLOADS/deadly_embrace" 1.1
     prof-report -f collapsed -o waits.txt out.jfr
     assert_between "$(samples waits.txt go_left)" 1e8 "$(length_ns out.jfr)"
 }
 
 @test "a JVM's native code has its waits under its Java frames" {
     prof-record -e nativelock -o out.jfr -- java -Djava.library.path="$WORKLOADS" \
-        -cp "$WORKLOADS" NativeLocks 1 >truth
+        -cp "$WORKLOADS" NativeLocks 0.7 >truth
     assert_waiting out.jfr truth 15
     assert_percent waits.txt ';NativeLocks\.want;' 100 100 want_the_lock
     assert_percent holders.txt ';NativeLocks\.hold;' 80 100
