@@ -2,7 +2,6 @@
 
 #include "agent/agent.h"
 #include "agent/events.h"
-#include "agent/java.h"
 #include "agent/quiet.h"
 #include "agent/sleeper.h"
 #include "sys/system_call.h"
@@ -109,10 +108,10 @@ static void look_at_all(struct round *round, struct watched_list *list)
     look_from(round, list, known);
 }
 
-/* A Java thread that never blocks can be named only by its own answer. */
+/* A thread that never blocks tells its Java name, or a new one, only by its own answer. */
 static bool needs_name(struct watched *thread)
 {
-    return agent_records(WIRE_SCHED) && java_jvm() && thread->jvm.name_length == 0 &&
+    return agent_records(WIRE_SCHED) && thread->jvm.name_length == 0 &&
            __builtin_popcount(++thread->nameless_rounds) == 1;
 }
 

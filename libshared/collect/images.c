@@ -235,6 +235,9 @@ static void await_departures(const struct images *images)
 
 void images_set_state(struct images *images, enum wire_state state)
 {
+    /* Before any agent is woken, and takes our CPU. */
+    if (state == WIRE_ENDED)
+        images->tracer.end_ns = clock_read_ns(CLOCK_REALTIME);
     for (size_t i = 0; i < images->count; i++) {
         if (state == WIRE_SAMPLING && images->state != WIRE_SAMPLING)
             images->items[i].shared->sampling_since_ns = clock_read_ns(CLOCK_REALTIME);
@@ -248,7 +251,6 @@ void images_set_state(struct images *images, enum wire_state state)
     if (state != WIRE_ENDED)
         return;
 
-    images->tracer.end_ns = clock_read_ns(CLOCK_REALTIME);
     await_departures(images);
     while (images->count > 0)
         end_image(images, &images->items[images->count - 1]);
