@@ -63,7 +63,7 @@ $(BUILD)/lib/libprofagent.so: $(patsubst %.c,$(BUILD)/agent-obj/%.o,$(AGENT_SOUR
 
 # Tests
 
-.PHONY: check workloads unit-tests sanitize manuals bench soak gate-trial
+.PHONY: check workloads unit-tests sanitize manuals bench soak gate-trial stall-trial
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
@@ -128,6 +128,9 @@ bench: all workloads
 
 gate-trial: all workloads
 	tests/gate-trial
+
+stall-trial: all workloads
+	tests/stall-trial
 
 soak: all workloads
 	tests/soak

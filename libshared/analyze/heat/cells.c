@@ -135,6 +135,9 @@ void cells_build(struct heat_source *source, const struct tracks *tracks, bool w
     for (size_t i = 0; i < heat->track_count; i++) {
         add_steps(builder.steps[i], cell_count, heat->tracks[i].amounts);
         free(builder.steps[i]);
+        /* A sample at the edge of the time counts in part. */
+        if (view->events[i].family == FAMILY_WALL)
+            view->events[i].samples = round(view->events[i].samples);
     }
     if (builder.entries)
         entries_finish(builder.entries, view, heat);

@@ -21,6 +21,8 @@ static void write_heading(struct screen *screen)
     struct view view = *screen->view;
     view.start_ns = 0;
     view.end_ns = axis_covered(axis, 0, INT64_MAX);
+    /* One instant takes a nanosecond of the axis. */
+    view.end_ns -= view.end_ns == 1;
     terminal_append_heading(&screen->text, &view);
     screen->text.length--;
     if (axis->range_count > 1)

@@ -2,6 +2,7 @@
 
 #define SHORTEST_PART_NS MILLISECONDS(5)
 #define SHORTEST_PAUSE_NS MILLISECONDS(50)
+#define SHORTEST_FULL_GC_NS MILLISECONDS(20)
 #define ALWAYS_A_STALL_NS MILLISECONDS(100)
 /* The program gets nothing done between two pauses that are this close. */
 #define SHORTEST_RESPITE_NS MILLISECONDS(1)
@@ -34,9 +35,15 @@ static void add_pause(void *context, const struct event *event)
         findings_add(&search->parts, &part);
 }
 
-/* Joins the parts from `*next` on that make one pause: a safepoint, its operation, the GC in it. */
-static struct finding take_pause(const struct findings *parts, size_t *next)
+static bool is_named(const struct search *search, const struct finding *pause, const char *word)
 {
+    return text_contains(profile_text(search->survey->profile, pause->name), word);
+}
+
+/* Joins the parts from `*next` on that make one pause: a safepoint, its operation, the GC in it. */
+static struct finding take_pause(const struct search *search, size_t *next)
+{
+    const struct findings *parts = &search->parts;
     struct finding pause = parts->items[*next];
     int64_t gc_ns = 0;
     int64_t named_ns = 0;
@@ -52,7 +59,8 @@ static struct finding take_pause(const struct findings *parts, size_t *next)
             pause.name = part->name;
         }
     }
-    pause.kind = 2 * gc_ns >= finding_length(&pause) ? STALL_GC : STALL_SAFEPOINT;
+    bool is_gc = 2 * gc_ns >= finding_length(&pause) || is_named(search, &pause, "Collect");
+    pause.kind = is_gc ? STALL_GC : STALL_SAFEPOINT;
     return pause;
 }
 
@@ -60,6 +68,8 @@ static bool is_a_stall(const struct search *search, const struct finding *pause)
 {
     const double many = 10;
     int64_t length_ns = finding_length(pause);
+    if (is_named(search, pause, "Full") || is_named(search, pause, "SystemGC"))
+        return length_ns >= SHORTEST_FULL_GC_NS;
     /* Among frequent collections, the slowest few are only the tail of what is usual. */
     if (pause->kind == STALL_GC && search->count >= many && length_ns < ALWAYS_A_STALL_NS &&
         (double)length_ns < 20 * search->total_ns / search->count)
@@ -75,7 +85,7 @@ void search_pauses(const struct survey *survey, struct findings *findings)
     tape_play(survey->source->tape, add_pause, &search);
     findings_sort_by_time(&search.parts);
     for (size_t next = 0; next < search.parts.count;) {
-        struct finding pause = take_pause(&search.parts, &next);
+        struct finding pause = take_pause(&search, &next);
         if (is_a_stall(&search, &pause))
             findings_add(findings, &pause);
     }
