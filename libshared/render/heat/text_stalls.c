@@ -140,6 +140,7 @@ void heat_stalls_write(struct screen *screen)
     for (size_t i = 0; i < stalls->group_count && i < limit; i++)
         write_group(screen, i + 1, &stalls->groups[i]);
     if (stalls->group_count > limit)
-        buffer_append_format(&screen->text, "\n... and %zu more causes (--top 0 shows all)\n",
-                             stalls->group_count - limit);
+        buffer_append_format(&screen->text, "\n... and %zu more cause%s (--top 0 shows all)\n",
+                             stalls->group_count - limit,
+                             stalls->group_count - limit == 1 ? "" : "s");
 }

@@ -211,13 +211,13 @@ static void write_legend(struct chart *chart)
 static int measure_labels(const struct screen *screen)
 {
     const struct heat_timeline *timeline = &screen->heat->timeline;
-    const int room_for_a_count = 5;
+    const int room_for_a_count = 7;
     int64_t width = SHORTEST_LABEL;
     for (size_t i = 0; i < timeline->lane_count; i++) {
         struct text pool = profile_text(screen->view->profile, timeline->lanes[i].pool);
         width = time_max(width, (int64_t)pool.length + room_for_a_count);
     }
-    return (int)time_min(width, time_min(LONGEST_LABEL, screen->columns / 4));
+    return (int)time_min(width, time_min(LONGEST_LABEL, screen->columns / 3));
 }
 
 void heat_timeline_write(struct screen *screen)

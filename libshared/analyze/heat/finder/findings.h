@@ -6,8 +6,8 @@
 /* How it was found. Where two overlap, the earlier in this list says more, and is kept. */
 enum sign {
     SIGN_PAUSE_EVENT,
-    SIGN_LOCK_EVENTS,
     SIGN_COLLECTOR_WORK,
+    SIGN_LOCK_EVENTS,
     SIGN_LONG_WAIT,
     SIGN_QUIETING_WAIT, /* one that matters only because the other threads fell quiet */
     SIGN_LONG_CALL,

@@ -83,7 +83,9 @@ static void name_victims(struct trial *trial, struct testimony testimony)
     }
 }
 
-/* A wait is best named by the caller that is unusual, and not by a helper that all callers share.
+/*
+ * A wait, or the holding of a lock, is best named by the program's function that is unusual: not by
+ * a helper that all callers share, nor by one of many that it calls.
  */
 static void name_places(struct trial *trial, struct testimony testimony,
                         struct stall_stacks *stacks)
@@ -91,12 +93,10 @@ static void name_places(struct trial *trial, struct testimony testimony,
     struct stall_stacks unusual;
     blame_largest(trial->blame, testimony, stacks);
     blame_unusual(trial->blame, testimony, trial->length_ns, &unusual);
-    if (unusual.count == 0)
+    if (unusual.count == 0 || unusual.items[0].share < stacks->items[0].share / 2)
         return;
     function_id function = profile_frame(trial->survey->profile, unusual.items[0].frame)->function;
-    if (!(trial->survey->clues.of_function[function] & CLUE_LIBRARY) &&
-        unusual.items[0].share >= stacks->items[0].share / 2 &&
-        unusual.items[0].share <= stacks->items[0].share * 1.2)
+    if (!(trial->survey->clues.of_function[function] & CLUE_LIBRARY))
         *stacks = unusual;
 }
 
@@ -139,7 +139,6 @@ static bool judge_pause(struct trial *trial)
     return true;
 }
 
-/* The holder may be in many functions, all called by the one that took the lock. */
 static bool find_holders_stacks(struct trial *trial)
 {
     struct testimony all = summon(trial, (struct summons){.roles = ROLE_BIT(ROLE_HOLDS_THE_LOCK)});
@@ -157,12 +156,7 @@ static bool find_holders_stacks(struct trial *trial)
     /* Each waiter tells of the same time. */
     for (size_t i = 0; i < holders.count; i++)
         holders.items[i].amount_ns *= (float)((double)trial->length_ns / known_ns);
-    struct stall_stacks *culprits = &trial->verdict->culprits;
-    struct stall_stacks unusual;
-    blame_largest(trial->blame, holders, culprits);
-    blame_unusual(trial->blame, holders, trial->length_ns, &unusual);
-    if (unusual.count > 0 && unusual.items[0].share >= culprits->items[0].share / 2)
-        *culprits = unusual;
+    name_places(trial, holders, &trial->verdict->culprits);
     return true;
 }
 
@@ -177,9 +171,7 @@ static bool find_holding_thread(struct trial *trial)
     struct summons doings = {ACTIVE_ROLES | ROLE_BIT(ROLE_SEEMS_TO_RUN),
                              .thread = culprits->items[0].thread};
     struct stall_stacks seen;
-    blame_unusual(trial->blame, summon(trial, doings), trial->length_ns, &seen);
-    if (seen.count == 0)
-        blame_largest(trial->blame, summon(trial, doings), &seen);
+    name_places(trial, summon(trial, doings), &seen);
     if (seen.count > 0)
         *culprits = seen;
     return true;
