@@ -12,6 +12,7 @@
 #define SHORTEST_WAIT_NS MILLISECONDS(5)
 #define SHORTEST_JAM_NS MILLISECONDS(75)
 #define SHORTEST_JAM_OF_A_BUSY_LOCK_NS MILLISECONDS(200)
+#define DRAINING_NS MILLISECONDS(20)
 #define MOST_WAITS 500000
 
 struct jam {
@@ -169,7 +170,7 @@ static void note_handover(void *context, const struct event *event)
     if (low == search->jam_count || compare_locks(jam, &wait) != 0 || wait.end_ns <= jam->start_ns)
         return;
     /* Those near the end are the queue as it drains. */
-    if (jam->end_ns - wait.end_ns < (jam->end_ns - jam->start_ns) / 10)
+    if (jam->end_ns - wait.end_ns < DRAINING_NS)
         return;
     jam->last_handover_ns = time_max(jam->last_handover_ns, wait.end_ns);
     if (!jam->first_handover_ns || wait.end_ns < jam->first_handover_ns)

@@ -74,7 +74,9 @@ static bool is_beyond_chance(const struct search *search, const struct finding *
     double seen = rise->level * samples_at_one;
     double expected = fmax(rise->usual_level, LEAST_LEVEL) * samples_at_one;
     double surprise = seen * log(seen / expected) - (seen - expected);
-    return surprise > log((double)survey->covered_ns / (double)finding_length(rise)) + 8;
+    /* Sliced text has no calls to follow, so there a lesser rise is judged by its stacks. */
+    double margin = survey->source->window_ns ? 2 : 8;
+    return surprise > log((double)survey->covered_ns / (double)finding_length(rise)) + margin;
 }
 
 static bool is_a_stall(const struct search *search, struct stretch stretch,
