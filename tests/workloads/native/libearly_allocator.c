@@ -16,10 +16,10 @@ void *malloc(size_t size)
     return memory;
 }
 
-void *calloc(size_t count, size_t size)
+void *calloc(size_t nmemb, size_t size)
 {
     pthread_mutex_lock(&mutex);
-    void *memory = __libc_calloc(count, size);
+    void *memory = __libc_calloc(nmemb, size);
     pthread_mutex_unlock(&mutex);
     return memory;
 }
