@@ -30,8 +30,10 @@ static void JNICALL on_monitor_enter(jvmtiEnv *jvmti, JNIEnv *jni, jthread waite
     uintptr_t thread = java_locks_thread_of(jni);
     uintptr_t virtual_id = java_locks_id_if_unmountable(jni, waiter);
     struct lock lock;
-    if (!java_locks_enter())
+    if (!java_locks_enter()) {
+        jvmti_stop_if_over();
         return;
+    }
     bool is_waiting = java_locks_read_monitor(thread, &lock);
     struct registers frame = java_locks_last_frame(thread);
     agent_exit();

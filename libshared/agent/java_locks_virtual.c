@@ -6,6 +6,7 @@
 #include "agent/java.h"
 #include "agent/java_locks_open.h"
 #include "agent/java_locks_read.h"
+#include "agent/jvmti.h"
 
 #define FIRST_WITH_VIRTUAL_THREADS 21
 #define FIRST_TO_UNMOUNT_FOR_MONITORS 24
@@ -24,8 +25,12 @@ uintptr_t java_locks_id_if_unmountable(JNIEnv *jni, jthread thread)
 static void JNICALL on_unmount(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
     (void)jvmti;
-    if (!java_locks_are_on() || !java_locks_enter())
+    if (!java_locks_are_on())
         return;
+    if (!java_locks_enter()) {
+        jvmti_stop_if_over();
+        return;
+    }
     struct lock lock;
     bool is_waiting = java_locks_read_parking_of(thread, &lock);
     struct registers frame = java_locks_last_frame(java_locks_thread_of(jni));

@@ -162,6 +162,12 @@ void jvmti_stop(void)
     errno = saved_errno;
 }
 
+void jvmti_stop_if_over(void)
+{
+    if (!agent.has_keeper && !is_called_for())
+        jvmti_stop();
+}
+
 /*
  * A preloaded agent gets no call from the JVM. But libjava calls the JVM from native code, where
  * JVMTI may be used, to find the main class: for a class loader, or if that class was loaded ahead

@@ -34,3 +34,9 @@ void jvmti_start_when_live(void);
  */
 void jvmti_start(void);
 void jvmti_stop(void);
+
+/*
+ * For a callback on a Java thread, since a recording that began by preloading has no keeper to stop
+ * the users. The watcher must not join the JVM: it lacks the program's descriptors.
+ */
+void jvmti_stop_if_over(void);

@@ -8,7 +8,6 @@
 
 #include "agent/agent.h"
 #include "agent/java_locks_unseen.h"
-#include "agent/jvmti.h"
 #include "agent/pauses_safepoints.h"
 #include "agent/rounds.h"
 #include "agent/waits_watch.h"
@@ -138,9 +137,6 @@ static void *watch(void *unused)
     waits_watch_pause(&watcher.locks);
     for (size_t i = 0; i < watcher.threads.count; i++)
         nudge_release(&watcher.threads.threads[i].nudge);
-    /* A preloaded agent has no other thread to notice the end. */
-    if (!watcher.must_end && !agent.has_keeper)
-        jvmti_stop();
     return unused;
 }
 

@@ -1,10 +1,12 @@
+import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Threads fight over short sections, while garbage keeps the locks moving. Prints the sections
- * passed in a second.
+ * passed in a second, and the process's nanoseconds of CPU time for each.
  *
  * <p>Arguments: SECONDS [monitor|reentrant|fair] [virtual]. By default it takes each kind in turn.
  */
@@ -41,6 +43,10 @@ public final class LockStorm {
         return passes;
     }
 
+    private static long processCpuNanos() {
+        return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getProcessCpuTime();
+    }
+
     public static void main(String[] arguments) throws Exception {
         String[] chosen =
                 Arrays.stream(KINDS).filter(Arrays.asList(arguments)::contains).toArray(String[]::new);
@@ -48,6 +54,7 @@ public final class LockStorm {
         ThreadFactory factory = Waiting.threads(arguments);
         long[] passes = new long[THREADS];
         Thread[] threads = new Thread[THREADS];
+        long cpuStart = processCpuNanos();
         long start = System.nanoTime();
         for (int i = 0; i < THREADS; i++) {
             int index = i;
@@ -64,6 +71,9 @@ public final class LockStorm {
         for (Thread thread : threads) {
             thread.join();
         }
-        System.out.println(Arrays.stream(passes).sum() * 1_000_000_000 / (System.nanoTime() - start));
+        long elapsed = System.nanoTime() - start;
+        long cpu = processCpuNanos() - cpuStart;
+        long total = Math.max(1, Arrays.stream(passes).sum());
+        System.out.println(total * 1_000_000_000 / elapsed + " " + cpu / total);
     }
 }
