@@ -55,7 +55,7 @@ has_watcher() {
 # Each lock's waiting in locks.jfr is within 15% of what its waiter measured.
 assert_true_waiting() {
     local kind truth
-    prof-report --threads -f collapsed -o waits.txt locks.jfr
+    prof-report -e lock --threads -f collapsed -o waits.txt locks.jfr
     for kind in "${!CLASS_OF[@]}"; do
         truth=$(sed -n "s/^$kind //p" java.out)
         echo "$kind waited for $truth ns"
@@ -126,7 +126,7 @@ jdks_from() {
     for jdk in $(jdk_homes); do
         record_locks "$jdk" Idle 0.6 2>errors.txt
         refute grep 'lock event' errors.txt
-        prof-report -q -f collapsed -o waits.txt locks.jfr
+        prof-report -q -e lock -f collapsed -o waits.txt locks.jfr
         refute grep -E '(Condition|Latch|Future|Queue|Pool)[^;]* [0-9]+$' waits.txt
         # Three such threads are idle throughout. As one starts, it may truly wait for a lock.
         assert_between "$(samples waits.txt 'getTask')" 0 5e8
@@ -137,7 +137,7 @@ jdks_from() {
     local jdk thread
     for jdk in $(jdk_homes); do
         record_locks "$jdk" Retaken 0.8
-        prof-report --threads -f collapsed -o waits.txt locks.jfr
+        prof-report -e lock --threads -f collapsed -o waits.txt locks.jfr
         for thread in notified signalled signalled-writer; do
             assert_between "$(samples waits.txt "^\\[$thread tid.*\\.(wait|await)")" 2e8 60e9
         done
@@ -148,8 +148,8 @@ jdks_from() {
 # Whether a dump of the recording holds this many waits, and a report with this line.
 has_waits() {
     prof-attach dump -o locks.jfr "$jvm"
-    prof-report -q --threads -f collapsed -o waits.txt locks.jfr
-    (($(wc -l <waits.txt) >= $1)) && prof-report locks.jfr | grep -qE "$2"
+    prof-report -q -e lock --threads -f collapsed -o waits.txt locks.jfr
+    (($(wc -l <waits.txt) >= $1)) && prof-report -e lock locks.jfr | grep -qE "$2"
 }
 
 @test "waits from before the attach are recorded, with their holders" {
@@ -174,7 +174,7 @@ has_waits() {
         start_jvm "$jdk" Stuck
         prof-attach start -q -e lock "$jvm"
         wait_until has_waits 2 '^Deadlock'
-        run prof-report locks.jfr
+        run prof-report -e lock locks.jfr
         assert_line --regexp '\[left-first .* java/lang/Object .*held by \[right-first '
         assert_line --regexp '\[right-first .* java/lang/Object .*held by \[left-first '
         stop_jvm
