@@ -64,6 +64,8 @@ test("stalls are listed and marked, and choosing one selects its time", async ()
     assert.equal((await page.describe("#stalls", [30.2 / 60, 0.5])).Start, "12:00:30.000");
     assert.equal(await page.describe("#stalls", [25 / 60, 0.5]), null);
 
+    assert.ok((await page.texts("#lanes button")).includes("gc1.2 s"));
+
     await page.drag("#stalls", [30.2 / 60, 0.5]);
     assert.equal(await page.text("#selection-text"), "12:00:30.000 – 12:00:30.400, 400 ms");
     assert.equal((await page.terms("#details")).name, "GC pause of 400 ms");

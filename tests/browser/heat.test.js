@@ -130,6 +130,20 @@ test("the wheel zooms from a day to one cell of 20 ms", async () => {
     assert.equal(await page.text("#sight"), "All 24 h");
 });
 
+test("a page says what was coarsened, and a selection widens to the stacks it has", async () => {
+    const hour = new Chunk(START, 3600000);
+    // Ten stacks in each of 180,000 cells are more than a page keeps.
+    for (let index = 0; index < 10; index++) {
+        hour.lock(0, `worker-${index}`, `Main.main;Task.number${index}`, "Cache", 3600000);
+    }
+    const page = await openHeat(hour.finish(), ["--utc"], { fragment: "#select=1020-1040" });
+    assert.match(await page.text("#doubts"), /^Coarsened: .*nearest 100 ms/);
+    assert.equal(await page.text("#selection-text"), "12:00:01.000 – 12:00:01.100, 100 ms");
+    assert.equal((await page.hover(0, 0.5)).Total, "1 s, 100.0%");
+    await page.type("z");
+    assert.equal((await page.describe("#heatmap", [0.5, 0.5])).lock, "200 ms");
+});
+
 test("times are local until UTC is chosen", async () => {
     const page = await openHeat(RECORDING, [], { fragment: "#select=0-1000" });
     const session = await page.page.context().newCDPSession(page.page);
@@ -169,7 +183,7 @@ test("sliced text has no dates, and its names stay text", async () => {
 
 test("an empty selection and a single sample each give a page", async () => {
     const empty = await openHeat(RECORDING, ["--thread", "nobody"]);
-    assert.match(await empty.page.innerText("main"), /^This recording has no \w+ events/);
+    assert.match(await empty.page.innerText("main"), /^This recording has nothing of the event/);
     const chunk = new Chunk(START, 1);
     chunk.cpu(0, "main", "Main.main;Main.only");
     const single = await openHeat(chunk.finish(), ["--reverse"]);

@@ -6,7 +6,9 @@
 #include "base/memory.h"
 #include "render/heat/page_data.h"
 
-#define FLOAT_PRECISION 24
+/* Rounding would save a smaller whole number no bytes. */
+#define ALWAYS_EXACT_BELOW 0x1p13F
+#define FLOAT_EXACT_BELOW 0x1p24F
 
 struct slice_row {
     int64_t start_ns;
@@ -51,15 +53,15 @@ static void pack_heading(const struct view *view, const struct view_event *event
 
 static void pack_size(const struct page_detail *detail, float size, struct packer *packer)
 {
-    float exact_below = (float)(1U << (FLOAT_PRECISION - detail->dropped_bits));
+    float exact_below = detail->dropped_bits > 0 ? ALWAYS_EXACT_BELOW : FLOAT_EXACT_BELOW;
     if (size >= 0 && size < exact_below && size == floorf(size)) {
         pack_number(packer, 2 * (uint64_t)size);
         return;
     }
     uint32_t bits;
     memcpy(&bits, &size, sizeof(bits));
-    uint64_t half = (1U << detail->dropped_bits) / 2;
-    pack_number(packer, 2 * ((bits + half) >> detail->dropped_bits) + 1);
+    /* Ties go to the even side, so that sums are not biased. */
+    pack_number(packer, 2 * (uint64_t)llrint(ldexp(bits, -(int)detail->dropped_bits)) + 1);
 }
 
 static int compare_rows(const void *left, const void *right)

@@ -12,6 +12,7 @@ import { ROOT } from "prof/stacks.js";
 
 /** A stall has several stacks, and their outer frames are seldom news. */
 const FRAMES_OF_A_WITNESS = 8;
+const JAVA_PACKAGE = /(?<=^| )([a-z]\w*\/)+(?=[A-Z])/g;
 
 export class Details {
     element = byId("details");
@@ -82,9 +83,9 @@ export class Details {
     #ofAllStalls() {
         const { groups, stalls } = this.page.recording;
         const buttons = groups.map((group) => {
-            const button = create("button", { className: "stall-group" });
+            const button = create("button", { className: "stall-group", title: group.cause });
             button.append(create("b", {}, capitalised(group.title)), `: ${summary(group)}`);
-            button.append(span("", group.cause));
+            button.append(span("", group.cause.replace(JAVA_PACKAGE, "")));
             button.onclick = () => this.page.showStall(group.stalls[group.longest]);
             return button;
         });

@@ -42,6 +42,7 @@ export class Lanes {
         this.picture = picture;
         this.listener = listener;
         this.lanes = recording.tracks.map((track) => this.#addLane(track));
+        byId("time").style.setProperty("--lane-count", String(this.lanes.length));
         byId("stall-lane").hidden = recording.stalls.length === 0;
         byId("stall-count").textContent = String(recording.stalls.length);
         listenAlongTime(this.ticks, this.#drawing(), listener);

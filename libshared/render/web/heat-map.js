@@ -25,7 +25,7 @@ const TOP_QUANTILE = 0.995;
 const LEAST_TOP_IN_MEDIANS = 2.5;
 const LEAST_SIZE_FOR_SEAM = 7;
 const ROW_LABEL_COUNT = 5;
-const VEIL = 0.45;
+const VEIL = 0.3;
 
 /**
  * Says what the events and the stalls were in a range, for a tooltip.
@@ -253,7 +253,7 @@ function outline(pen, layout, range, color) {
     } else {
         border.addPath(borderOf(boxes, pen.height));
     }
-    pen.context.lineWidth = 2;
+    pen.context.lineWidth = color === "stall" ? 1.25 : 2;
     pen.use(color).stroke(border);
 }
 
