@@ -64,7 +64,8 @@ export class RangeGraph {
         const isEmpty = scene.tree.root.width === 0;
         document.body.dataset.view = isEmpty ? "message" : "graph";
         const place = choices.selection ? "range" : "recording";
-        byId("message").textContent = `This ${place} has nothing of the event "${scene.event.name}".`;
+        byId("message").textContent =
+            `This ${place} has nothing of the event "${scene.event.name}".`;
         byId("reset").hidden = scene.zoomed === scene.tree.root;
         byId("reverse").ariaPressed = String(scene.tree.isReversed);
 
