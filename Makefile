@@ -110,7 +110,8 @@ check: all unit-tests workloads
 
 # Left out are the tests that bring no more of the tools' C code into play: those of the browser,
 # and the long ones of the agent, which has no sanitizer.
-UNSANITIZED := $(addprefix tests/cli/,record-java-modes.bats record-programs.bats diff-gate.bats)
+UNSANITIZED := $(addprefix tests/cli/,record-java.bats record-java-modes.bats record-programs.bats \
+                                       record-harmless.bats diff-gate.bats)
 SANITIZED := unit $(filter-out $(UNSANITIZED),$(wildcard tests/cli/*.bats))
 
 sanitize: export ASAN_OPTIONS := exitcode=99

@@ -5,6 +5,7 @@
 #include "agent/agent.h"
 #include "agent/java.h"
 #include "agent/next.h"
+#include "agent/nudge.h"
 #include "agent/sample.h"
 #include "agent/threads.h"
 #include "sys/context.h"
@@ -93,12 +94,11 @@ static void on_fault(int number, siginfo_t *info, void *context)
  */
 static void hold_back(struct thread *thread, siginfo_t *info, ucontext_t *context)
 {
-    const uint64_t mask = 1ULL << (SAMPLE_SIGNAL - 1);
     agent_enter();
     clock_stop(&thread->clock);
     agent_exit();
-    system_call(SYS_rt_sigtimedwait, (long)&mask, 0, (long)&(struct timespec){0}, KERNEL_MASK_SIZE);
     thread->holds_sample_signal = true;
+    nudge_drain(thread);
 
     sigaddset(&context->uc_sigmask, SAMPLE_SIGNAL);
     if (info->si_code == SI_TKILL)

@@ -1,5 +1,6 @@
 #include "agent/nudge.h"
 
+#include "agent/actions.h"
 #include "agent/agent.h"
 #include "agent/other_clock.h"
 
@@ -8,6 +9,7 @@
 #define USER_PERIOD_NS 100000
 /* A signal can be lost, as when it meets a fault. */
 #define NUDGES_BETWEEN_RETRIES 8
+#define TICKS_FOR_A_NUDGE 2
 
 static bool may_use_perf;
 
@@ -47,13 +49,16 @@ void nudge_send(struct nudge *nudge, int tid, int64_t cpu_ns)
     bool is_new = !nudge->thread || nudge->thread->tid != tid;
     if (is_new)
         nudge->thread = threads_find(tid);
-    const struct thread *thread = nudge->thread;
+    struct thread *thread = nudge->thread;
     if (!thread || thread->holds_sample_signal || thread->is_in_exec ||
         cpu_ns < thread->next_nudge_cpu_ns)
         return;
 
-    bool is_answered = is_new || thread->nudges_answered != nudge->answers;
-    nudge->answers = thread->nudges_answered;
+    /* Asked again in this order, so that either we see the hold or nudge_drain() sees the nudge. */
+    thread->nudge_is_coming = true;
+    if (thread->holds_sample_signal)
+        return;
+    bool is_answered = !atomic_exchange(&thread->is_nudged, true) || is_new;
     nudge->unanswered = is_answered ? 0 : nudge->unanswered + 1;
     uint32_t turn = nudge->unanswered % NUDGES_BETWEEN_RETRIES;
 
@@ -65,6 +70,30 @@ void nudge_send(struct nudge *nudge, int tid, int64_t cpu_ns)
         arm_timer(nudge, tid);
     if (turn == 1 && agent.settings.clock == WIRE_CLOCK_PERF_USER)
         arm_perf(nudge, tid, false);
+    /* An earlier nudge may have come meanwhile. */
+    thread->nudge_is_coming = true;
+}
+
+static void take_pending_signals(struct thread *thread)
+{
+    const uint64_t mask = 1ULL << (SAMPLE_SIGNAL - 1);
+    siginfo_t info = {0};
+    while (system_call(SYS_rt_sigtimedwait, (long)&mask, (long)&info, (long)&(struct timespec){0},
+                       sizeof(mask)) > 0) {
+        if (clock_identify(&info) == CLOCK_SIGNAL_NUDGE)
+            thread->nudge_is_coming = false;
+    }
+}
+
+/* A nudge comes only while the thread runs, so we spin for it. */
+void nudge_drain(struct thread *thread)
+{
+    int64_t deadline_ns =
+        system_time_ns(CLOCK_THREAD_CPUTIME_ID) + TICKS_FOR_A_NUDGE * agent.settings.kernel_tick_ns;
+    do
+        take_pending_signals(thread);
+    while (thread->nudge_is_coming && system_time_ns(CLOCK_THREAD_CPUTIME_ID) < deadline_ns);
+    thread->nudge_is_coming = thread->is_nudged = false;
 }
 
 void nudge_release(struct nudge *nudge)

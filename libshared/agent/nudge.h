@@ -13,7 +13,6 @@ struct nudge {
     bool has_timer;
     int perf;
     int timer;
-    uint32_t answers; /* the thread's count when it was last nudged */
     uint32_t unanswered;
 };
 
@@ -22,5 +21,11 @@ void nudge_allow_perf(bool is_allowed);
 
 /* Does nothing for a thread that cannot take the signal now. */
 void nudge_send(struct nudge *nudge, int tid, int64_t cpu_ns);
+
+/*
+ * Takes every signal of ours that is pending or on its way. For a thread that blocks the signal,
+ * has stopped its clock, and has set `holds_sample_signal`.
+ */
+void nudge_drain(struct thread *thread);
 
 void nudge_release(struct nudge *nudge);

@@ -140,17 +140,19 @@ static void answer_nudge(struct thread *thread, const ucontext_t *context)
         thread->next_nudge_cpu_ns = started + NUDGE_COST_SHARE * cost;
         lanes_release(lane);
     }
-    thread->nudges_answered++;
+    thread->is_nudged = false;
 }
 
 static void handle(void *argument)
 {
     const struct interruption *interruption = argument;
-    if (interruption->signal == CLOCK_SIGNAL_NUDGE) {
-        if (interruption->thread)
-            answer_nudge(interruption->thread, interruption->context);
+    if (interruption->thread && interruption->signal == CLOCK_SIGNAL_NUDGE)
+        interruption->thread->nudge_is_coming = false;
+    /* Signals that are pending together arrive as one, so any of ours may stand for a nudge. */
+    if (interruption->thread && interruption->thread->is_nudged)
+        answer_nudge(interruption->thread, interruption->context);
+    if (interruption->signal == CLOCK_SIGNAL_NUDGE)
         return;
-    }
     if (interruption->signal == CLOCK_SIGNAL_INVITATION) {
         accept_invitation(interruption);
         return;

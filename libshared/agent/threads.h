@@ -15,9 +15,11 @@ struct thread {
     int tid;
     bool blocks_sample_signal; /* as the program believes */
     bool is_adopted;
-    bool holds_sample_signal; /* one of the program's own is pending, and the clock is stopped */
+    _Atomic bool
+        holds_sample_signal; /* one of the program's own is pending, and the clock is stopped */
     bool is_in_exec;
-    _Atomic uint32_t nudges_answered;
+    _Atomic bool nudge_is_coming;
+    _Atomic bool is_nudged;      /* and has yet to answer */
     int64_t next_nudge_cpu_ns;   /* lets the thread run after a costly walk */
     _Atomic uintptr_t held_lock; /* for which it was nudged */
     struct thread_clock clock;

@@ -96,7 +96,7 @@ static function_id intern_stub(struct profile *profile, struct text name)
     struct function function = {
         .name = profile_intern_text(profile, name),
         .module = profile_intern_module(
-            profile, &(struct module){.path = profile_intern_string(profile, "[stubs]")}),
+            profile, &(struct module){.path = profile_intern_string(profile, MODULE_STUBS)}),
         .language = LANGUAGE_NATIVE,
     };
     return profile_intern_function(profile, &function);

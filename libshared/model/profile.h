@@ -30,6 +30,9 @@ typedef uint32_t holding_id;
 #define MARKER_GC_PAUSE "[GC pause]"
 #define MARKER_SAFEPOINT "[safepoint]"
 
+/* The path of the code that a JVM generates for its own use. */
+#define MODULE_STUBS "[stubs]"
+
 struct module {
     string_id path;
     string_id build_id; /* lower-case hexadecimal */
