@@ -121,7 +121,8 @@ const struct option_spec REPORT_SELECTION_OPTIONS[] = {
      "ignore native leaks in this last part of the time",
      .details = "Such memory has had no chance to be freed. The default is 10%."},
     {"slice", 0, OPTION_TIME, AT(shape.slice_ns), "TIME", "split into windows of this length",
-     .details = "Each stack gets a root such as [t=12.340], the window's start in seconds."},
+     .details = "Each stack gets a root such as [t=12.340], the window's start in seconds. "
+                "prof-heat lists each window's hottest functions instead."},
     {0},
 };
 

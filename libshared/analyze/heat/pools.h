@@ -7,4 +7,4 @@
 string_id pools_name(struct profile *profile, thread_id thread);
 
 /* The thread's name, or else its process's, or else its id. */
-string_id pools_thread_name(struct profile *profile, thread_id thread);
+string_id pools_thread_name(struct profile *profile, thread_id id);

@@ -114,24 +114,25 @@ static struct stall_stack take(const struct blame *blame, struct testimony *rest
     return taken;
 }
 
-void blame_largest(const struct blame *blame, struct testimony rest, struct stall_stacks *stacks)
+void blame_largest(const struct blame *blame, struct testimony testimony,
+                   struct stall_stacks *stacks)
 {
     const struct profile *profile = blame->survey->profile;
-    double total = total_of(rest);
-    for (stacks->count = 0; stacks->count < STALL_MOST_STACKS && rest.count > 0;) {
+    double total = total_of(testimony);
+    for (stacks->count = 0; stacks->count < STALL_MOST_STACKS && testimony.count > 0;) {
         AUTO_MAP sums = {0};
         function_id best = 0;
         uint64_t best_sum = 0;
-        for (size_t i = 0; i < rest.count; i++) {
-            function_id function = function_at(profile, own_part(blame, rest.items[i].stack));
+        for (size_t i = 0; i < testimony.count; i++) {
+            function_id function = function_at(profile, own_part(blame, testimony.items[i].stack));
             uint64_t *sum = map_insert(&sums, function);
-            *sum += (uint64_t)rest.items[i].amount_ns;
+            *sum += (uint64_t)testimony.items[i].amount_ns;
             if (*sum >= best_sum) {
                 best_sum = *sum;
                 best = function;
             }
         }
-        struct stall_stack taken = take(blame, &rest, best, true);
+        struct stall_stack taken = take(blame, &testimony, best, true);
         taken.share /= total;
         if (stacks->count > 0 && taken.share < LEAST_SHARE)
             return;
@@ -190,19 +191,19 @@ static function_id most_surprising(const struct blame *blame, struct testimony t
     return best;
 }
 
-double blame_unusual(struct blame *blame, struct testimony rest, int64_t length_ns,
+double blame_unusual(struct blame *blame, struct testimony testimony, int64_t length_ns,
                      struct stall_stacks *stacks)
 {
     const struct survey *survey = blame->survey;
     double part = fmin((double)length_ns / (double)survey->covered_ns, 0.4);
-    double total = total_of(rest);
+    double total = total_of(testimony);
     double lift = 0;
-    for (stacks->count = 0; stacks->count < STALL_MOST_STACKS && rest.count > 0;) {
-        tally_witnesses(blame, rest);
-        function_id function = most_surprising(blame, rest, part);
+    for (stacks->count = 0; stacks->count < STALL_MOST_STACKS && testimony.count > 0;) {
+        tally_witnesses(blame, testimony);
+        function_id function = most_surprising(blame, testimony, part);
         if (!function)
             break;
-        struct stall_stack taken = take(blame, &rest, function, false);
+        struct stall_stack taken = take(blame, &testimony, function, false);
         bool is_slight = taken.share < LEAST_SHARE * (double)length_ns;
         taken.share /= total;
         if (is_slight || (stacks->count > 0 && taken.share < 2 * LEAST_SHARE))

@@ -29,6 +29,7 @@ struct jam {
 /* Objects move, so what is usual is measured by the code that waits, and not by address. */
 struct site {
     double wait_ns;
+    double short_wait_ns;
     struct lengths jams;
 };
 
@@ -100,6 +101,8 @@ static void add_wait(void *context, const struct event *event)
     struct jam wait = wait_of(event);
     wait.site = find_site(search, event);
     search->sites[wait.site].wait_ns += event->weight;
+    if (event->duration_ns < SHORTEST_JAM_NS)
+        search->sites[wait.site].short_wait_ns += event->weight;
     while (search->wait_count == MOST_WAITS)
         drop_short_waits(search);
     if (wait.end_ns - wait.start_ns < search->shortest_wait_ns)
@@ -193,8 +196,9 @@ static bool is_a_stall(const struct search *search, const struct jam *jam)
     double length_ns = (double)(jam->end_ns - jam->start_ns);
     double covered_ns = (double)search->survey->covered_ns;
     double like_it_ns = lengths_from(&site->jams, length_ns / 8) - length_ns;
-    bool is_busy = site->wait_ns > covered_ns / 2 &&
-                   site->wait_ns > 10 * lengths_from(&site->jams, SHORTEST_JAM_NS);
+    double jammed_ns = lengths_from(&site->jams, SHORTEST_JAM_NS);
+    bool is_busy = site->short_wait_ns > covered_ns / 8 ||
+                   site->wait_ns > fmax(covered_ns / 2, 20 * jammed_ns);
     return length_ns >= (is_busy ? SHORTEST_JAM_OF_A_BUSY_LOCK_NS : SHORTEST_JAM_NS) &&
            like_it_ns <= STEADY_SHARE * covered_ns;
 }

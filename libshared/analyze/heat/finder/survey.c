@@ -180,11 +180,12 @@ static void find_intervals(struct survey *survey)
     if (measurer.wait_samples > 0)
         survey->wait_interval_ns = measurer.wait_ns / measurer.wait_samples;
     qsort(gaps, measurer.gap_count, sizeof(*gaps), time_compare);
+    size_t lower_third = measurer.gap_count / 3;
     if (measurer.run_ns > 0 && measurer.run_samples > 0)
         survey->run_interval_ns = measurer.run_ns / measurer.run_samples;
     /* Cycles do not say how long they took, but a busy thread's samples are one interval apart. */
     else if (measurer.gap_count > 0 && !survey->source->window_ns)
-        survey->run_interval_ns = (double)gaps[measurer.gap_count / 3];
+        survey->run_interval_ns = (double)gaps[lower_third];
     else
         survey->run_interval_ns = USUAL_INTERVAL_NS;
 }

@@ -228,8 +228,9 @@ static bool judge_burst(struct trial *trial)
     }
     name_victims(trial, in_it);
     /* More of the same work is what a busy machine gives when it has a CPU to spare. */
-    bool is_notable = finding->sign == SIGN_LONG_CALL || lift >= 1.5 ||
-                      finding->level >= 3 * finding->usual_level;
+    bool is_notable = finding->sign == SIGN_LONG_CALL
+                          ? lift > 0
+                          : lift >= 1.5 || finding->level >= 3 * finding->usual_level;
     return is_notable && !is_warm_up(trial, runners);
 }
 
