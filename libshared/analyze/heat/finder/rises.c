@@ -89,7 +89,7 @@ static bool is_a_stall(const struct search *search, struct stretch stretch,
                rise->level >= 1.5 * rise->usual_level && is_beyond_chance(search, rise);
     double running = load_level(search->load, search->load->program, stretch);
     return finding_length(rise) >= SHORTEST_STARVATION_NS && rise->level >= 4 * rise->usual_level &&
-           rise->level >= rise->usual_level + 2 * LEAST_RISE && rise->level >= 3 * running;
+           rise->level >= rise->usual_level + 1.5 * LEAST_RISE && rise->level >= 3 * running;
 }
 
 static void judge(struct search *search, struct stretch rough, double usual)
