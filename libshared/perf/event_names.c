@@ -89,4 +89,6 @@ void perf_note_time(struct profile *profile, int64_t time_ns)
         facts->start_ns = time_ns;
     if (time_ns > facts->end_ns)
         facts->end_ns = time_ns;
+    /* Two zeros would mean that the time is unknown. */
+    facts->end_ns += facts->end_ns == 0;
 }

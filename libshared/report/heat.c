@@ -18,6 +18,7 @@
 #define EVENT_LIST_WIDTH 60
 /* Keeps the sum and the difference of any two times in range. */
 #define LAST_TIME_NS (INT64_MAX / 4)
+#define LONGEST_UPTIME_NS (NS_PER_SECOND * 86400 * 3650)
 
 const struct writer HEAT_WRITERS[] = {
     {"text", "txt", .write = heat_text_write},
@@ -205,7 +206,9 @@ static void find_axis(struct heat_report *report)
     int64_t start_ns;
     int64_t end_ns;
     census_span(selection_census(report->selection), &source->axis.origin_ns, &end_ns);
-    source->axis.is_epoch = source->profile->facts.times_are_epoch;
+    /* One of several inputs may count from boot. */
+    source->axis.is_epoch =
+        source->profile->facts.times_are_epoch && source->axis.origin_ns > LONGEST_UPTIME_NS;
     /* The last event lasts too: an instant, or its window. */
     if (source->window_ns > 0)
         profile_cover_time(source->profile, source->axis.origin_ns, end_ns + source->window_ns,
@@ -213,6 +216,16 @@ static void find_axis(struct heat_report *report)
     int64_t last_ns = end_ns;
     selection_span(report->selection, &start_ns, &end_ns);
     coverage_finish(&report->coverage, start_ns, end_ns + (end_ns == last_ns), &source->axis);
+}
+
+static bool tells_of_waits(const struct census *census)
+{
+    static const char *const EVENTS[] = {"wall", "offcpu", "sched", "lock", "nativelock"};
+    for (size_t i = 0; i < ARRAY_LENGTH(EVENTS); i++) {
+        if (census_choose(census, EVENTS[i]).leader)
+            return true;
+    }
+    return false;
 }
 
 static void explain(const struct heat_report *report, const struct view *view)
@@ -224,6 +237,10 @@ static void explain(const struct heat_report *report, const struct view *view)
                            !selection_names_an_event(report->selection);
     if (selection_explain_emptiness(report->selection, &text))
         message_warning("%s", buffer_text(&text).data);
+    else if (report->options->stalls && view->heat->stalls->group_count == 0 &&
+             !tells_of_waits(view->census))
+        message_note(
+            "the input has no waits, so a freeze may go unseen; record with -e cpu,wall,lock");
     else if (shows_one_event && census_describe(view->census, (event_type_id[]){event->type, 0},
                                                 EVENT_LIST_WIDTH, &text) > 0)
         message_note("showing %s; other events, for -e: %s",

@@ -113,6 +113,12 @@ assert_steady() {
     assert_equal "$(field '.cause | contains("record with -e cpu,wall,lock")')" true
 }
 
+@test "finding nothing in CPU samples alone, it says what else to record" {
+    server none cpu >app.jfr
+    assert_steady app.jfr
+    assert_line --partial 'record with -e cpu,wall,lock'
+}
+
 @test "threads that are ready and do not run are starved" {
     for events in cpu,sched cpu,wall; do
         server starvation "$events" >app.jfr

@@ -123,6 +123,11 @@ on_a_terminal() {
     assert_line --partial 'h not recorded)'
 }
 
+@test "a perf recording may start at time zero" {
+    printf 'app 1 %s: 1 cpu-clock:\n\t1 work (/app)\n\n' 0.000000 1.500000 >perf.txt
+    assert_equal "$(cells perf.txt)" '0=1 1500=1'
+}
+
 @test "a week has coarser cells, and says so" {
     echo 'cpu 5 0 main running a' | recording 604800 >week.jfr
     assert_equal "$(prof-heat -f json week.jfr | jq -c '[.cell_ms, .coarsening]')" \
