@@ -145,10 +145,15 @@ static bool causes_a_lull(const struct search *search, const struct finding *fin
 static bool is_crowded(const struct search *search, const struct wait *wait)
 {
     const struct lengths *waits = &search->waits.places[wait->place].waits;
-    double shorter_ns = lengths_from(waits, 0) - lengths_from(waits, wait_length(wait) / 2);
-    return shorter_ns > (double)search->survey->covered_ns / 4 &&
-           wait_length(wait) < NS_PER_SECOND &&
-           (search->survey->wait_interval_ns > 0 || wait->is_for_a_lock);
+    double covered_ns = (double)search->survey->covered_ns;
+    double all_ns = lengths_from(waits, 0);
+    double shorter_ns = all_ns - lengths_from(waits, wait_length(wait) / 2);
+    if (wait_length(wait) >= NS_PER_SECOND)
+        return false;
+    if (wait->is_for_a_lock)
+        return shorter_ns > covered_ns / 4;
+    return search->survey->wait_interval_ns > 0 && all_ns > STEADY_SHARE * covered_ns &&
+           shorter_ns > all_ns / 10;
 }
 
 /* Waits of one pool that overlap. Returns false if they hold nothing up. */
