@@ -162,8 +162,9 @@ has_waits() {
         assert_equal "$(sed -E 's/^\[([^ ]*).*/\1/' waits.txt | sort | xargs)" \
             'clerk-1 clerk-2 guest-1 guest-2 notified writer'
         prof-report --holders -f collapsed -o holders.txt locks.jfr
-        assert_percent holders.txt ';Queued\.keepLedger;' 100 100 'Queued.Ledger'
-        assert_percent holders.txt ';Queued\.keepLock;' 100 100 'ReentrantLock.NonfairSync [0-9]'
+        # A dump that comes before the first look at the holder has a piece without one.
+        assert_percent holders.txt ';Queued\.keepLedger;' 100 100 '^java.*Queued.Ledger'
+        assert_percent holders.txt ';Queued\.keepLock;' 100 100 '^java.*ReentrantLock.NonfairSync [0-9]'
         stop_jvm
     done
 }
