@@ -54,7 +54,10 @@ static struct finding take_pause(const struct search *search, size_t *next)
             break;
         pause.end_ns = time_max(pause.end_ns, part->end_ns);
         gc_ns += part->kind == STALL_GC ? finding_length(part) : 0;
-        if (part->name && finding_length(part) > named_ns) {
+        /* The JDK's name for any pause says nothing. */
+        bool has_name = part->name &&
+                        !text_equals(profile_text(search->survey->profile, part->name), "GC Pause");
+        if (has_name && finding_length(part) > named_ns) {
             named_ns = finding_length(part);
             pause.name = part->name;
         }
