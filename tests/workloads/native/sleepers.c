@@ -18,7 +18,6 @@
 
 #define PERIOD 0.010
 #define BURST 0.002
-#define WITH_FRAME_POINTER OWN_FRAME __attribute__((optimize("no-omit-frame-pointer")))
 
 static double seconds;
 static pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER;
@@ -58,14 +57,14 @@ static void *on_condition(void *name)
 }
 
 /* Neither poll() nor pause() saves the frame pointer that these two need. */
-static WITH_FRAME_POINTER void fixed_frame(void)
+static OWN_FRAME void fixed_frame(void)
 {
     volatile char locals[200] = {0};
     poll(NULL, 0, -1);
-    sink += locals[0];
+    sink += locals[0] + (unsigned long)__builtin_frame_address(0);
 }
 
-static WITH_FRAME_POINTER void varying_frame(size_t size)
+static OWN_FRAME void varying_frame(size_t size)
 {
     volatile char *locals = alloca(size);
     locals[0] = 0;
