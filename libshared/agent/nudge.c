@@ -2,6 +2,7 @@
 
 #include "agent/actions.h"
 #include "agent/agent.h"
+#include "agent/descriptors.h"
 #include "agent/other_clock.h"
 
 /* The kernel's shortest. Without the kernel's time it repeats for as long as a system call runs. */
@@ -11,22 +12,17 @@
 #define NUDGES_BETWEEN_RETRIES 8
 #define TICKS_FOR_A_NUDGE 2
 
-static bool may_use_perf;
-
-void nudge_allow_perf(bool is_allowed)
-{
-    may_use_perf = is_allowed;
-}
-
 static bool arm_perf(struct nudge *nudge, int tid, bool includes_kernel)
 {
-    if (!nudge->has_perf && may_use_perf) {
+    if (!nudge->has_perf && descriptors_may_keep()) {
         struct perf_event_attr attributes = wire_perf_attributes(
             includes_kernel ? PROMPT_PERIOD_NS : USER_PERIOD_NS, includes_kernel);
         attributes.sample_type = 0;
         attributes.sig_data = CLOCK_NUDGE_TAG;
         nudge->perf = wire_open_perf_attributes(&attributes, tid);
         nudge->has_perf = nudge->perf >= 0;
+        if (nudge->has_perf)
+            descriptors_keep();
     }
     return nudge->has_perf &&
            system_call(SYS_ioctl, nudge->perf, PERF_EVENT_IOC_REFRESH, 1, 0) == 0;
@@ -99,7 +95,7 @@ void nudge_drain(struct thread *thread)
 void nudge_release(struct nudge *nudge)
 {
     if (nudge->has_perf)
-        system_close(nudge->perf);
+        descriptors_close_kept(nudge->perf);
     if (nudge->has_timer)
         system_call(SYS_timer_delete, nudge->timer, 0, 0, 0);
     *nudge = (struct nudge){0};

@@ -16,9 +16,6 @@ struct nudge {
     uint32_t unanswered;
 };
 
-/* Perf events are used only if the caller has descriptors of its own. */
-void nudge_allow_perf(bool is_allowed);
-
 /* Does nothing for a thread that cannot take the signal now. */
 void nudge_send(struct nudge *nudge, int tid, int64_t cpu_ns);
 

@@ -64,7 +64,7 @@ static bool look(struct round *round, struct watched *thread)
         return true;
     int64_t cpu_ns = watched_cpu_ns(thread);
     if (cpu_ns < 0) {
-        nudge_release(&thread->nudge);
+        watched_let_go(thread);
         return !wire_begin_stack(&round->lane->writer) ||
                !report(round, thread, WIRE_EVENT_THREAD_ENDED, 0);
     }
@@ -73,6 +73,8 @@ static bool look(struct round *round, struct watched *thread)
         thread->state == WATCHED_BLOCKED && cpu_ns == thread->cpu_ns && !has_new_reason;
     if (is_unchanged || thread->state == WATCHED_ZOMBIE) {
         thread->quiet_rounds += !quiet_includes(thread);
+        if (thread->has_woken && quiet_includes(thread))
+            watched_let_go(thread);
         return true;
     }
     if (quiet_includes(thread)) {

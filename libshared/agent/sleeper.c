@@ -7,6 +7,7 @@
 
 #include "agent/actions.h"
 #include "agent/agent.h"
+#include "agent/descriptors.h"
 #include "agent/java.h"
 #include "agent/stack.h"
 #include "hotspot/pausable.h"
@@ -169,10 +170,18 @@ enum sighting sleeper_walk(struct watched *thread, struct lane *lane, struct sle
     sleeper->wait = WIRE_WAIT_UNKNOWN;
     thread->is_held_by_jvm = false;
     thread->seen_blocked_ns = system_time_ns(CLOCK_REALTIME);
-    int file = watched_open(thread, "syscall");
+    int file = thread->keeps_file ? thread->file : watched_open(thread, "syscall");
     if (file < 0)
         return file == -EACCES ? sight_without_registers(thread, lane) : SIGHTED_RUNNING;
     enum sighting sighting = walk_while_still(thread, lane, sleeper, file);
-    system_close(file);
+    if (thread->keeps_file)
+        return sighting;
+    /* Most threads of a large pool are seen once, and then sleep. */
+    thread->keeps_file = thread->state != WATCHED_UNREPORTED && descriptors_may_keep();
+    thread->file = file;
+    if (thread->keeps_file)
+        descriptors_keep();
+    else
+        system_close(file);
     return sighting;
 }

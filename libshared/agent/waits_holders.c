@@ -18,7 +18,7 @@ static void prune(struct waits_watch *watch)
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         if (watched_cpu_ns(&list->threads[i]) < 0)
-            nudge_release(&list->threads[i].nudge);
+            watched_let_go(&list->threads[i]);
         else
             list->threads[kept++] = list->threads[i];
     }

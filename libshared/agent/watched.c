@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "agent/agent.h"
+#include "agent/descriptors.h"
 #include "agent/other_clock.h"
 #include "agent/roster.h"
 #include "sys/system_call.h"
@@ -52,6 +53,14 @@ long watched_read(const struct watched *thread, const char *file, char *text, si
     long length = watched_read_again(descriptor, text, capacity);
     system_close(descriptor);
     return length;
+}
+
+void watched_let_go(struct watched *thread)
+{
+    nudge_release(&thread->nudge);
+    if (thread->keeps_file)
+        descriptors_close_kept(thread->file);
+    thread->keeps_file = false;
 }
 
 void watched_define(struct watched *thread, struct wire_writer *writer)

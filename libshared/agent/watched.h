@@ -27,6 +27,8 @@ struct watched {
     enum pause pause;
     uint32_t nameless_rounds;
     uint32_t definitions;
+    bool keeps_file; /* its `syscall` in /proc, which costs more to open than to read */
+    int file;
     struct nudge nudge;
     char name[KERNEL_NAME_SIZE];
     struct jvm_thread jvm;
@@ -63,6 +65,9 @@ long watched_read(const struct watched *thread, const char *file, char *text, si
 /* The same in two steps, for a file that is read several times. */
 int watched_open(const struct watched *thread, const char *file);
 long watched_read_again(int descriptor, char *text, size_t capacity);
+
+/* Gives back the descriptors and the timer that are kept for a lively thread. */
+void watched_let_go(struct watched *thread);
 
 /* Makes the thread's name known in a lane. */
 void watched_define(struct watched *thread, struct wire_writer *writer);

@@ -1,12 +1,12 @@
 #include "agent/watcher.h"
 
 #include <errno.h>
-#include <linux/close_range.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 
 #include "agent/agent.h"
+#include "agent/descriptors.h"
 #include "agent/java_locks_unseen.h"
 #include "agent/pauses_safepoints.h"
 #include "agent/rounds.h"
@@ -36,13 +36,6 @@ static struct {
     struct ledger rounds; /* in monotonic time */
     struct waits_watch locks;
 } watcher;
-
-/* So that our files take none of the program's numbers, and it cannot close ours. */
-static bool take_own_descriptors(void)
-{
-    return !agent.has_strange_filter &&
-           system_call(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE, 0) == 0;
-}
 
 /*
  * A watcher that had to wait for a CPU would see threads mostly as they fall asleep. Since Linux
@@ -124,7 +117,7 @@ static void *watch(void *unused)
 {
     watcher.tid = system_thread_id();
     system_call(SYS_prctl, PR_SET_NAME, (long)"prof watcher", 0, 0);
-    nudge_allow_perf(take_own_descriptors());
+    descriptors_unshare();
     ask_for_prompt_turns();
     for (;;) {
         uint32_t wakings = watcher.wakings;
@@ -136,7 +129,7 @@ static void *watch(void *unused)
 
     waits_watch_pause(&watcher.locks);
     for (size_t i = 0; i < watcher.threads.count; i++)
-        nudge_release(&watcher.threads.threads[i].nudge);
+        watched_let_go(&watcher.threads.threads[i]);
     return unused;
 }
 
