@@ -70,9 +70,10 @@ static int watch_child(int result)
     return result;
 }
 
+/* A sanitizer would carry the watcher's locks, and its record of that thread, into the child. */
 INTERPOSED pid_t fork(void)
 {
-    return watch_child(call(FORK, 0, 0, 0));
+    return watch_child(call_alone(FORK, 0, 0, 0));
 }
 
 INTERPOSED int daemon(int keeps_folder, int keeps_descriptors)
