@@ -79,6 +79,7 @@ static struct error *read_input(const struct settings *settings, const char *pat
         .sink = heat_report_begin_input(report),
         .symbol_path = settings->symbol_path,
         .reads_time_roots = true,
+        .may_drop_lines = !names_show_lines(&settings->heat.report.naming),
     };
     struct error *error = input_open(path, &request.input);
     if (error)

@@ -67,6 +67,7 @@ static struct error *read_input(const struct settings *settings, const char *pat
         .sink = report_sink(report),
         .symbol_path = settings->symbol_path,
         .shows_ids = report_visit_jfr(report, NULL, NULL) > 0,
+        .may_drop_lines = !report_shows_lines(report),
     };
     struct error *error = input_open(path, &request.input);
     if (error)

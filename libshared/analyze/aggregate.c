@@ -59,14 +59,8 @@ static void add_memory(struct aggregate *aggregate, size_t key, const struct eve
     fates_add_event(&sum->fates, type, event);
 }
 
-static void add_to_slice(struct aggregate *aggregate, const struct event *event, int32_t slice)
+static void add_sums(struct aggregate *aggregate, uint32_t id, const struct event *event)
 {
-    stack_id stack = names_shown_stack(aggregate->census->profile, event);
-    struct aggregate_key key = {event->type, event->thread, stack, event->class_name, slice};
-    uint32_t id = record_table_intern(&aggregate->keys, &key);
-    if (id >= aggregate->sum_capacity)
-        aggregate->sums = memory_reserve(aggregate->sums, &aggregate->sum_capacity, id + 1,
-                                         sizeof(*aggregate->sums));
     aggregate->sums[id].samples += event->samples;
     aggregate->sums[id].weight += event->weight;
     aggregate->sums[id].baseline += event->baseline;
@@ -75,6 +69,32 @@ static void add_to_slice(struct aggregate *aggregate, const struct event *event,
     add_memory(aggregate, id, event);
     if (aggregate->keeps_durations)
         keep_duration(aggregate, id, event);
+}
+
+/* In two passes, so that the cache misses of each overlap. */
+void aggregate_settle(struct aggregate *aggregate)
+{
+    size_t count = aggregate->arrival_count;
+    aggregate->arrival_count = 0;
+    aggregate->sums = memory_reserve(aggregate->sums, &aggregate->sum_capacity,
+                                     aggregate->keys.count + count, sizeof(*aggregate->sums));
+    uint32_t ids[AGGREGATE_MOST_ARRIVALS];
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = record_table_intern(&aggregate->keys, &aggregate->arrivals[i].key);
+        __builtin_prefetch(&aggregate->sums[ids[i]]);
+    }
+    for (size_t i = 0; i < count; i++)
+        add_sums(aggregate, ids[i], &aggregate->arrivals[i].event);
+}
+
+static void add_to_slice(struct aggregate *aggregate, const struct event *event, int32_t slice)
+{
+    stack_id stack = names_shown_stack(aggregate->census->profile, event);
+    struct aggregate_key key = {event->type, event->thread, stack, event->class_name, slice};
+    record_table_prefetch(&aggregate->keys, &key);
+    aggregate->arrivals[aggregate->arrival_count++] = (struct aggregate_arrival){key, *event};
+    if (aggregate->arrival_count == AGGREGATE_MOST_ARRIVALS)
+        aggregate_settle(aggregate);
 }
 
 /* The last window of the input also takes what runs past its end. */

@@ -34,6 +34,14 @@ struct aggregate_duration {
     double calls;
 };
 
+/* An event waits until its key's place in the table has been fetched. */
+struct aggregate_arrival {
+    struct aggregate_key key;
+    struct event event;
+};
+
+#define AGGREGATE_MOST_ARRIVALS 16
+
 struct aggregate {
     struct event_sink sink;
     const struct census *census;
@@ -44,16 +52,22 @@ struct aggregate {
     struct aggregate_memory *memory; /* likewise, as far as the last key of such an event */
     size_t memory_capacity;
     /* The same waits under their holders, to show beside them; or NULL. */
-    const struct aggregate *of_holders;
+    struct aggregate *of_holders;
 
     bool keeps_durations; /* set it for percentiles; memory then follows the events */
     struct aggregate_duration *durations;
     size_t duration_count;
     size_t duration_capacity;
+
+    struct aggregate_arrival arrivals[AGGREGATE_MOST_ARRIVALS];
+    size_t arrival_count;
 };
 
 void aggregate_init(struct aggregate *aggregate, const struct census *census, int64_t slice_ns);
 void aggregate_release(struct aggregate *aggregate);
+
+/* The keys and sums lag behind the events until this is called. */
+void aggregate_settle(struct aggregate *aggregate);
 
 static inline const struct aggregate_key *aggregate_key(const struct aggregate *aggregate,
                                                         size_t id)

@@ -13,6 +13,11 @@ struct names;
 struct names *names_create(struct profile *profile, const struct naming_options *options);
 void names_destroy(struct names *names);
 
+static inline bool names_show_lines(const struct naming_options *options)
+{
+    return options->lines || options->bci;
+}
+
 string_id names_of_frame(struct names *names, frame_id id);
 
 /* These two add no frame to the profile, so a writer may call them after the view is built. */

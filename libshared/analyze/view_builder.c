@@ -7,6 +7,8 @@
 #include "base/memory.h"
 #include "base/message.h"
 
+#define KEYS_FETCHED_AHEAD 16
+
 struct builder {
     const struct census *census;
     const struct aggregate *aggregate;
@@ -85,6 +87,20 @@ static void add_durations(const struct aggregate *aggregate, const stack_id *sta
     }
 }
 
+static uint64_t row_key(stack_id stack, thread_id thread)
+{
+    return (uint64_t)stack << 32 | thread;
+}
+
+/* Shaping leaves most stacks as they are. */
+static void prefetch_row(const struct builder *builder, const struct map *row_numbers, size_t id)
+{
+    if (id >= builder->aggregate->keys.count)
+        return;
+    const struct aggregate_key *key = aggregate_key(builder->aggregate, id);
+    map_prefetch(row_numbers, row_key(key->stack, key->thread));
+}
+
 static void add_rows(struct builder *builder, struct event_choice choice, struct view_event *event)
 {
     const struct aggregate *aggregate = builder->aggregate;
@@ -101,6 +117,7 @@ static void add_rows(struct builder *builder, struct event_choice choice, struct
         const struct aggregate_key *key = aggregate_key(aggregate, id);
         if (!census_is_chosen(census, choice, key->type))
             continue;
+        prefetch_row(builder, &row_numbers, id + KEYS_FETCHED_AHEAD);
         uint32_t flags = profile_event_type(census->profile, key->type)->flags;
         bool shows_command = census->has_several_processes || flags & EVENT_TYPE_ROOTED_AT_COMMAND;
         enum category category = traits_category(&builder->traits, key->stack, key->thread);
@@ -113,7 +130,7 @@ static void add_rows(struct builder *builder, struct event_choice choice, struct
             continue;
 
         stack_of_key[id] = stack;
-        uint64_t *number = map_insert(&row_numbers, (uint64_t)stack << 32 | key->thread);
+        uint64_t *number = map_insert(&row_numbers, row_key(stack, key->thread));
         if (!*number) {
             event->rows[event->row_count] = (struct view_row){stack, .thread = key->thread};
             *number = ++event->row_count;
@@ -230,9 +247,12 @@ static void add_other_events(struct builder *builder, struct view *view)
     add_holders(*builder, leaders, view);
 }
 
-void view_build(const struct selection *selection, const struct aggregate *aggregate,
+void view_build(const struct selection *selection, struct aggregate *aggregate,
                 struct shaper *shaper, bool with_every_event, struct view *view)
 {
+    aggregate_settle(aggregate);
+    if (aggregate->of_holders)
+        aggregate_settle(aggregate->of_holders);
     const struct census *census = selection_census(selection);
     struct builder builder = {census, aggregate, shaper,
                               .counts_objects = selection_counts_objects(selection)};

@@ -5,6 +5,6 @@
 #include "analyze/shaper.h"
 
 /* The caller sets the style. The view lasts until the profile or the shaper is used again. */
-void view_build(const struct selection *selection, const struct aggregate *aggregate,
+void view_build(const struct selection *selection, struct aggregate *aggregate,
                 struct shaper *shaper, bool with_every_event, struct view *view);
 void view_release(struct view *view);

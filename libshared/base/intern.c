@@ -49,7 +49,7 @@ static void *make_room_for(size_t id, void *values, size_t *capacity, size_t val
     if (id < *capacity)
         return values;
     *capacity = id ? id * 2 : SMALLEST_INDEX;
-    return memory_require(reallocarray(values, *capacity, value_size));
+    return memory_resize(values, *capacity, value_size);
 }
 
 void string_table_init(struct string_table *table)
@@ -120,6 +120,12 @@ uint32_t record_table_intern(struct record_table *table, const void *record)
     memcpy((char *)table->records + id * size, record, size);
     index_add(index, position, hash, id);
     return (uint32_t)id;
+}
+
+void record_table_prefetch(const struct record_table *table, const void *record)
+{
+    uint32_t hash = (uint32_t)hash_bytes(record, table->record_size);
+    __builtin_prefetch(&table->index.slots[hash & (table->index.capacity - 1)]);
 }
 
 static uint32_t append_node(struct tree_table *table, struct tree_node node)

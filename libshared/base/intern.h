@@ -40,6 +40,8 @@ struct record_table {
 void record_table_init(struct record_table *table, size_t record_size);
 void record_table_release(struct record_table *table);
 uint32_t record_table_intern(struct record_table *table, const void *record);
+/* A hint that the record will be interned soon. */
+void record_table_prefetch(const struct record_table *table, const void *record);
 
 struct tree_node {
     uint32_t parent; /* always a smaller id, but for the root's */

@@ -70,6 +70,12 @@ uint64_t *map_insert(struct map *map, uint64_t key)
     return &entry->value;
 }
 
+void map_prefetch(const struct map *map, uint64_t key)
+{
+    if (map->capacity > 0)
+        __builtin_prefetch(&map->entries[hash_word(key) & (map->capacity - 1)]);
+}
+
 void map_remove(struct map *map, uint64_t key)
 {
     if (!map_find(map, key))

@@ -32,5 +32,8 @@ uint64_t *map_find(struct map *map, uint64_t key);
 /* Returns the key's value, which is zero if the key is new. */
 uint64_t *map_insert(struct map *map, uint64_t key) __attribute__((returns_nonnull));
 
+/* A hint that the key will be found or inserted soon. */
+void map_prefetch(const struct map *map, uint64_t key);
+
 /* Does nothing for an absent key. Other entries may move. */
 void map_remove(struct map *map, uint64_t key);

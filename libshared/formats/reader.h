@@ -16,6 +16,7 @@ struct read_request {
     bool follow;    /* --follow: at the end of a growing recording, use input_wait_for_growth() */
     bool shows_ids; /* as the keys of a JFR output, so their order must not depend on timing */
     bool reads_time_roots; /* a root such as "[t=12.340]" is the event's time, and not a frame */
+    bool may_drop_lines;   /* and bytecode indices: no output shows them, and stacks are fewer */
 };
 
 struct reader {

@@ -161,9 +161,14 @@ static size_t merge_rows(const struct view_event *event, const struct call_tree 
 {
     AUTO_MAP places = {0};
     map_reserve(&places, event->row_count);
+    /* A pass of its own lets these cache misses overlap. */
+    AUTO_FREE uint32_t *nodes = memory_allocate(event->row_count, sizeof(*nodes));
+    for (size_t i = 0; i < event->row_count; i++)
+        nodes[i] = tree->node_of_stack[event->rows[i].stack];
+
     size_t count = 0;
     for (const struct view_row *row = event->rows; row < event->rows + event->row_count; row++) {
-        uint32_t node = tree->node_of_stack[row->stack];
+        uint32_t node = nodes[row - event->rows];
         uint32_t thread = thread_places[row->thread];
         uint64_t *place = map_insert(&places, (uint64_t)thread << 32 | node);
         if (*place == 0) {

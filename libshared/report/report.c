@@ -200,6 +200,15 @@ struct event_sink *report_sink(struct report *report)
     return selection_sink(report->selection);
 }
 
+bool report_shows_lines(const struct report *report)
+{
+    for (size_t i = 0; i < report->destinations.count; i++) {
+        if (!report->destinations.items[i].writer->needs_only_names)
+            return true;
+    }
+    return names_show_lines(&report->options->naming);
+}
+
 size_t report_visit_jfr(struct report *report, void (*action)(struct jfr_writer *, void *),
                         void *argument)
 {

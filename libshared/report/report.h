@@ -16,6 +16,9 @@ struct error *report_create(struct profile *profile, const struct report_options
 
 struct event_sink *report_sink(struct report *report);
 
+/* Whether any output tells a function's lines or bytecode indices apart. */
+bool report_shows_lines(const struct report *report);
+
 /* Calls `action` with the writer of each JFR output. Returns their count. */
 struct jfr_writer;
 size_t report_visit_jfr(struct report *report, void (*action)(struct jfr_writer *, void *),

@@ -32,6 +32,7 @@ struct writer {
     bool shows_every_event; /* and not only the view's first */
     bool shows_holders_too; /* without being asked */
     bool tells_of_waits;    /* it needs the view's `waits` and `calls` */
+    bool needs_only_names;  /* of a frame's place, it shows no more than the frame's name does */
 };
 
 /* A table of writers ends with one that has no name. */

@@ -1,6 +1,9 @@
 #include "formats/jfr/decode.h"
 
 #include <unistr.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #define REPLACEMENT_CHARACTER 0xfffd
 #define MAX_UTF8_SIZE 4
@@ -52,12 +55,18 @@ uint64_t jfr_take_long_number(struct cursor *cursor)
 static uint64_t find_continuations(const uint8_t *bytes)
 {
     uint64_t bits = 0;
+#ifdef __SSE2__
+#pragma GCC unroll 4
+    for (size_t at = 0; at < BLOCK_SIZE; at += sizeof(__m128i))
+        bits |= (uint64_t)_mm_movemask_epi8(_mm_loadu_si128((const void *)(bytes + at))) << at;
+#else
 #pragma GCC unroll 8
     for (size_t at = 0; at < BLOCK_SIZE; at += sizeof(uint64_t)) {
         uint64_t word;
         memcpy(&word, bytes + at, sizeof(word));
         bits |= (uint64_t)jfr_top_bits(le64toh(word)) << at;
     }
+#endif
     return bits;
 }
 

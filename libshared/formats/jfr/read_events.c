@@ -15,6 +15,7 @@
 
 /* async-profiler batches up to a thousand idle samples. */
 #define MAX_SPREAD 1000
+#define BATCH_SIZE 8
 
 enum weighing {
     BY_SAMPLES,
@@ -383,11 +384,13 @@ static struct error *send_event(struct jfr_event_reader *reader, struct jfr_bind
     return reader->sink->accept(reader->sink, &event);
 }
 
-struct error *jfr_send_events(struct jfr_event_reader *reader, struct cursor records)
+/* Decodes the next event that is to be sent. Returns NULL after the last. */
+static struct jfr_binding *take_event(struct jfr_event_reader *reader, struct cursor *records,
+                                      struct jfr_object *object)
 {
     struct jfr_record record;
     const struct jfr_class *class;
-    for (struct jfr_binding *binding; (binding = next_event(reader, &records, &record, &class));) {
+    for (struct jfr_binding *binding; (binding = next_event(reader, records, &record, &class));) {
         if (!binding->is_sent)
             continue;
         bool is_exact = class->meaning && class->named[FIELD_RESTATED_BY];
@@ -395,16 +398,32 @@ struct error *jfr_send_events(struct jfr_event_reader *reader, struct cursor rec
             reader->restatements--;
             continue;
         }
-        struct jfr_object object;
-        jfr_take_object(&record.fields, class, &object);
+        jfr_take_object(&record.fields, class, object);
         if (record.fields.failed) {
             reader->malformed_events++;
             continue;
         }
-        reader->restatements = is_exact ? jfr_integer(&object, FIELD_RESTATED_BY) : 0;
-        struct error *error = send_event(reader, binding, &object);
-        if (error)
-            return error;
+        reader->restatements = is_exact ? jfr_integer(object, FIELD_RESTATED_BY) : 0;
+        return binding;
     }
     return NULL;
+}
+
+/* Looking a stack up misses the cache, so the stacks of several events are fetched at once. */
+struct error *jfr_send_events(struct jfr_event_reader *reader, struct cursor records)
+{
+    struct jfr_binding *bindings[BATCH_SIZE];
+    struct jfr_object objects[BATCH_SIZE];
+    struct error *error = NULL;
+    for (size_t count = BATCH_SIZE; count == BATCH_SIZE && !error;) {
+        for (count = 0; count < BATCH_SIZE; count++) {
+            bindings[count] = take_event(reader, &records, &objects[count]);
+            if (!bindings[count])
+                break;
+            jfr_prefetch_stack(reader->pools, &objects[count]);
+        }
+        for (size_t i = 0; i < count && !error; i++)
+            error = send_event(reader, bindings[i], &objects[i]);
+    }
+    return error;
 }

@@ -146,8 +146,8 @@ frame_id jfr_frame(struct jfr_pools *pools, const struct jfr_object *object)
 {
     struct frame frame = {
         .function = jfr_convert(pools, object, FIELD_METHOD, TABLE_FUNCTIONS, convert_method),
-        .line = position(object, FIELD_LINE_NUMBER),
-        .bci = position(object, FIELD_BYTECODE_INDEX),
+        .line = pools->drops_lines ? 0 : position(object, FIELD_LINE_NUMBER),
+        .bci = pools->drops_lines ? 0 : position(object, FIELD_BYTECODE_INDEX),
     };
     if (frame.function == 0)
         return profile_marker(pools->profile, "[unknown]");

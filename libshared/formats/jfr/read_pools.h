@@ -21,7 +21,8 @@ struct jfr_pools {
     struct profile *profile;
     struct jfr_source *source;
     struct symbolizer *symbolizer; /* or NULL */
-    struct text chunk;             /* may be replaced by a longer view of the same chunk */
+    bool drops_lines;
+    struct text chunk; /* may be replaced by a longer view of the same chunk */
     struct jfr_metadata metadata;
 
     struct jfr_run *stack_runs; /* that read_stacks.c has yet to decode */

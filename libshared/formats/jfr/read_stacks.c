@@ -240,6 +240,13 @@ struct error *jfr_read_stacks(struct jfr_pools *pools)
                         reader.refused_depth, JFR_MAX_STACK_DEPTH);
 }
 
+void jfr_prefetch_stack(const struct jfr_pools *pools, const struct jfr_object *event)
+{
+    const struct jfr_field *field = event->class->named[FIELD_STACK_TRACE];
+    if (field)
+        __builtin_prefetch(small_key_entry(pools, field->class, event->values[FIELD_STACK_TRACE]));
+}
+
 stack_id jfr_stack(struct jfr_pools *pools, const struct jfr_object *event)
 {
     const struct jfr_field *field = event->class->named[FIELD_STACK_TRACE];

@@ -11,3 +11,6 @@ struct error *jfr_read_stacks(struct jfr_pools *pools);
 
 /* Returns STACK_NONE for a key that the chunk never defines, as the JDK writes at shutdown. */
 stack_id jfr_stack(struct jfr_pools *pools, const struct jfr_object *event);
+
+/* A hint that jfr_stack() is coming. */
+void jfr_prefetch_stack(const struct jfr_pools *pools, const struct jfr_object *event);

@@ -326,7 +326,7 @@ static struct error *read_jfr(const struct read_request *request)
         .name = input_name(request->input),
         .input = request->input,
         .source = jfr_source_create(request->input),
-        .pools.profile = request->profile,
+        .pools = {.profile = request->profile, .drops_lines = request->may_drop_lines},
         .events = {.pools = &reader.pools, .sink = request->sink},
     };
     reader.pools.source = reader.source;
