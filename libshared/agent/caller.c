@@ -56,7 +56,7 @@ static void walk_knowing(struct lane *lane, struct thread *thread, struct regist
 
 void caller_walk(struct lane *lane, struct thread *thread, struct registers registers)
 {
-    prefetch_for_walk(lane, &registers);
+    prefetch_for_walk(lane, &thread->jvm, &registers);
     struct kernel_answers answers = {.catches_faults = actions_catch_faults()};
     /* The kernel kills a thread that faults while it blocks the fault. */
     if (answers.catches_faults)

@@ -8,7 +8,19 @@ static void prefetch_bytes(const void *start, size_t size)
         __builtin_prefetch((const char *)start + offset);
 }
 
-void prefetch_for_walk(const struct lane *lane, const struct registers *registers)
+static void prefetch_java(const struct java_walker *walker, const struct jvm_thread *thread)
+{
+    prefetch_bytes(walker->jvm, offsetof(struct jvm, named_stubs));
+    if (!thread->is_java)
+        return;
+    for (size_t i = 0; i < sizeof(thread->way_to_name) / sizeof(uintptr_t); i++)
+        __builtin_prefetch((const void *)thread->way_to_name[i]);
+    if (walker->trail.thread == thread->address)
+        trail_prefetch(&walker->trail);
+}
+
+void prefetch_for_walk(const struct lane *lane, const struct jvm_thread *thread,
+                       const struct registers *registers)
 {
     const struct wire_writer *writer = &lane->writer;
     uintptr_t pc = registers->value[REGISTER_PC];
@@ -17,7 +29,7 @@ void prefetch_for_walk(const struct lane *lane, const struct registers *register
     else
         unwind_prefetch(&lane->cfi_cache, pc);
     if (lane->java.jvm)
-        prefetch_bytes(lane->java.jvm, offsetof(struct jvm, named_stubs));
+        prefetch_java(&lane->java, thread);
     prefetch_bytes(writer->ring + (writer->position & (writer->ring_size - 1)), 4 * LINE_SIZE);
     prefetch_bytes(writer->frames, 4 * LINE_SIZE);
     prefetch_bytes(writer->previous_frames, 4 * LINE_SIZE);

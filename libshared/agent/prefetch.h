@@ -6,6 +6,8 @@
 #pragma once
 
 #include "agent/lanes.h"
+#include "hotspot/thread.h"
 
 /* It reads none of the program's memory, so faults need not be allowed yet. */
-void prefetch_for_walk(const struct lane *lane, const struct registers *registers);
+void prefetch_for_walk(const struct lane *lane, const struct jvm_thread *thread,
+                       const struct registers *registers);

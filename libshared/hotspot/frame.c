@@ -22,9 +22,10 @@ struct frame frame_sized_caller(struct frame frame, uint32_t size)
 bool frame_push_interpreted(struct java_walker *walker, uintptr_t fp)
 {
     const struct jvm *jvm = walker->jvm;
-    uint64_t frame =
-        interpreted_frame(&walker->interpreted, jvm, walker->writer, peek_u64(fp + FRAME_METHOD),
-                          peek_u64(fp + frame_bytecode_slot(jvm)));
+    uintptr_t method = peek_u64(fp + FRAME_METHOD);
+    uintptr_t bytecode = peek_u64(fp + frame_bytecode_slot(jvm));
+    trail_add(&walker->trail, (uintptr_t)interpreted_slot(&walker->interpreted, method, bytecode));
+    uint64_t frame = interpreted_frame(&walker->interpreted, jvm, walker->writer, method, bytecode);
     return frame && wire_push(walker->writer, frame);
 }
 

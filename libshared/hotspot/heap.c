@@ -200,6 +200,13 @@ static size_t append_unit(char *text, size_t length, uint16_t unit)
     return length;
 }
 
+static bool is_byte_array_class(struct heap *heap, uintptr_t klass)
+{
+    if (!heap->byte_array_class && class_is_named(heap->jvm, klass, "[B"))
+        heap->byte_array_class = klass;
+    return klass && klass == heap->byte_array_class;
+}
+
 bool heap_string(struct heap *heap, uintptr_t string, char *text, size_t capacity, size_t *length)
 {
     enum {
@@ -209,8 +216,8 @@ bool heap_string(struct heap *heap, uintptr_t string, char *text, size_t capacit
     const struct jvm *jvm = heap->jvm;
     uintptr_t array = heap_reference(heap, string, FIELD_STRING_VALUE);
     uintptr_t klass = class_of(jvm, array);
-    bool holds_chars = class_is_named(jvm, klass, "[C");
-    if (!holds_chars && !class_is_named(jvm, klass, "[B"))
+    bool holds_chars = !is_byte_array_class(heap, klass);
+    if (holds_chars && !class_is_named(jvm, klass, "[C"))
         return false;
 
     size_t length_offset = jvm->has_compact_headers ? 8 : jvm->compresses_classes ? 12 : 16;

@@ -44,6 +44,7 @@ struct heap {
         _Atomic uintptr_t klass;
         uint32_t offset; /* 0 if this release has no such field */
     } fields[FIELD_COUNT];
+    _Atomic uintptr_t byte_array_class; /* once seen; it is never unloaded */
 };
 
 /* A root is a word outside the heap that refers to an object. The collector keeps it current. */

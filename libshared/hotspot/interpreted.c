@@ -2,7 +2,6 @@
 
 #include "hotspot/counters.h"
 #include "hotspot/method.h"
-#include "sys/mix.h"
 #include "sys/peek.h"
 
 /* It grows once all threads have stopped. The count of safepoints grows while some still run. */
@@ -42,8 +41,7 @@ uint64_t interpreted_frame(struct interpreted_cache *cache, const struct jvm *jv
 {
     if (!cache->is_in_use)
         return read_frame(jvm, writer, method, bytecode);
-    struct interpreted_site *site =
-        &cache->sites[mix_word(0, bytecode + method) % INTERPRETED_CACHE_SIZE];
+    struct interpreted_site *site = interpreted_slot(cache, method, bytecode);
     if (site->bytecode == bytecode && site->method == method && site->era == cache->era)
         return site->frame;
 

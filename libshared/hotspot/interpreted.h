@@ -9,6 +9,7 @@
 #pragma once
 
 #include "hotspot/jvm.h"
+#include "sys/mix.h"
 #include "wire/writer.h"
 
 #define INTERPRETED_CACHE_SIZE 1024
@@ -37,6 +38,12 @@ struct interpreted_cache {
  */
 void interpreted_begin(struct interpreted_cache *cache, const struct jvm *jvm,
                        const struct wire_writer *writer, bool is_certain);
+
+static inline struct interpreted_site *interpreted_slot(struct interpreted_cache *cache,
+                                                        uintptr_t method, uintptr_t bytecode)
+{
+    return &cache->sites[mix_word(0, bytecode + method) % INTERPRETED_CACHE_SIZE];
+}
 
 /* Returns the frame, or 0 if `method` is no Method. */
 uint64_t interpreted_frame(struct interpreted_cache *cache, const struct jvm *jvm,

@@ -98,13 +98,16 @@ static uintptr_t source_file(const struct jvm *jvm, const struct method *method)
                        peek_u16(method->holder + jvm->klass.source_file_index));
 }
 
-static uint16_t method_id(const struct jvm *jvm, struct wire_writer *writer,
-                          const struct method *method)
+static uint64_t method_key(const struct jvm *jvm, const struct method *method)
 {
     uint64_t key = mix_symbol(jvm, 0, method->class_name);
     key = mix_symbol(jvm, key, method->name);
-    key = mix_symbol(jvm, key, method->signature);
+    return mix_symbol(jvm, key, method->signature);
+}
 
+static uint16_t method_id(const struct jvm *jvm, struct wire_writer *writer,
+                          const struct method *method, uint64_t key)
+{
     uint16_t id;
     if (!wire_find(writer, key, &id)) {
         struct wire_string strings[WIRE_DEFINITION_STRINGS] = {
@@ -150,10 +153,12 @@ static uint16_t line_at(const struct jvm *jvm, const struct method *method, uint
 uint64_t method_frame(const struct jvm *jvm, struct wire_writer *writer,
                       const struct method *method, enum wire_frame_kind kind, uint32_t bci)
 {
-    uint16_t id = method_id(jvm, writer, method);
+    uint64_t key = method_key(jvm, method);
     if (method_is_native(jvm, method))
-        return wire_java_frame(WIRE_FRAME_JAVA_NATIVE, id, 0, 0);
+        return wire_java_frame(WIRE_FRAME_JAVA_NATIVE, method_id(jvm, writer, method, key), 0, 0);
     if (bci >= method->bytecode_size)
         bci = 0;
-    return wire_java_frame(kind, id, line_at(jvm, method, bci), bci);
+    wire_prefetch(writer, key);
+    uint16_t line = line_at(jvm, method, bci);
+    return wire_java_frame(kind, method_id(jvm, writer, method, key), line, bci);
 }

@@ -58,11 +58,14 @@ static void read_java_name(struct jvm_thread *thread, struct heap *heap)
 {
     const struct jvm *jvm = heap->jvm;
     intptr_t member = thread->is_named_as_virtual ? jvm->thread.virtual_thread : jvm->thread.object;
-    uintptr_t object = heap_thread_object(heap, thread->address + member);
+    uintptr_t root = heap_member_root(heap, thread->address + member);
+    uintptr_t object = heap_root_object(heap, root);
     uintptr_t id = heap_field_address(heap, object, FIELD_THREAD_ID);
-    if (!id || !heap_string(heap, heap_reference(heap, object, FIELD_THREAD_NAME), thread->name,
-                            sizeof(thread->name), &thread->name_length))
+    uintptr_t name = id ? heap_reference(heap, object, FIELD_THREAD_NAME) : 0;
+    if (!id || !heap_string(heap, name, thread->name, sizeof(thread->name), &thread->name_length))
         return;
+    const uintptr_t way[] = {thread->address + member, root, object, id, name};
+    memcpy(thread->way_to_name, way, sizeof(thread->way_to_name));
     thread->java_id = peek_u64(id);
     /* There may be millions with no name, and to tell them apart would cost a record for each. */
     if (thread->is_named_as_virtual && thread->name_length == 0) {

@@ -16,6 +16,7 @@ struct jvm_thread {
     uint64_t java_id;
     size_t name_length; /* 0 if the JVM has no better name than the kernel's */
     char name[THREAD_NAME_CAPACITY];
+    uintptr_t way_to_name[5]; /* the addresses that last led to it, for prefetching */
 };
 
 /* Spans follow a virtual thread by its id, so a carrier then goes by the id of what it carries. */

@@ -27,6 +27,7 @@ void java_walk_begin(struct java_walker *walker, uintptr_t java_thread, bool is_
     interpreted_begin(&walker->interpreted, jvm, walker->writer,
                       is_own_stack && walker->code.interpreter_start);
     walker->thread = java_thread;
+    walker->has_begun_trail = false;
     walker->stack_end = java_thread ? peek_u64(java_thread + jvm->thread.stack_base) : UINTPTR_MAX;
     walker->anchor =
         java_thread ? java_read_anchor(java_thread + jvm->thread.anchor) : (struct anchor){0};
@@ -89,10 +90,29 @@ static enum step step_stub(struct java_walker *walker, struct frame *frame, bool
     return frame_push_stub(walker, blob, 0) ? STEP_TAKEN : STEP_FAILED;
 }
 
+static void begin_trail(struct java_walker *walker)
+{
+    if (walker->has_begun_trail)
+        return;
+    walker->has_begun_trail = true;
+    walker->trail.thread = walker->thread;
+    walker->trail.length = 0;
+}
+
+/* All that is read to find the site, to prove it current and to push its frames. */
+static void add_site_to_trail(struct java_walker *walker, const struct site *site)
+{
+    trail_add(&walker->trail, (uintptr_t)site);
+    trail_add(&walker->trail, site->nmethod - walker->jvm->code.block_size);
+    trail_add(&walker->trail, site->nmethod + walker->jvm->nmethod.compile_id);
+    trail_add(&walker->trail, (uintptr_t)&walker->sites.frames[site->first_frame]);
+}
+
 /* Also steps through the callers that wait at the same place, as those of a recursion do. */
 static enum step step_compiled(struct java_walker *walker, struct frame *frame,
                                const struct site *site)
 {
+    add_site_to_trail(walker, site);
     struct frame caller = *frame;
     uintptr_t repeated_pc = site->is_safepoint && site->frame_size ? site_pc(site) : 0;
     do {
@@ -142,6 +162,7 @@ static bool may_be_whole(const struct java_walker *walker, const struct register
 static enum java_outcome walk_run(struct java_walker *walker, struct registers *registers,
                                   bool is_whole, bool is_anchored)
 {
+    begin_trail(walker);
     walker->run_start = walker->writer->depth;
     /* Whole frames show that a walk is on track, so only recoveries in a row are limited. */
     for (int recoveries = 0; recoveries < MAX_RECOVERIES; recoveries++, is_anchored = false) {

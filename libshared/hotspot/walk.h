@@ -11,6 +11,7 @@
 #include "hotspot/compiled.h"
 #include "hotspot/heap.h"
 #include "hotspot/interpreted.h"
+#include "hotspot/trail.h"
 #include "unwind/emulator.h"
 
 /* The last Java frame before a call into the JVM or native code. There is none if `sp` is 0. */
@@ -31,6 +32,8 @@ struct java_walker {
     struct anchor anchor; /* of the next run of generated frames */
     uintptr_t unpacking;  /* the vframeArray, while the innermost run is being deoptimized */
     uint32_t run_start;   /* the depth at which the current run began */
+    bool has_begun_trail; /* not before the first Java frame, so that a compiler's walk spares it */
+    struct trail trail;
     struct heap heap;
     struct interpreted_cache interpreted;
     struct site_cache sites;

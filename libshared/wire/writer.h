@@ -69,6 +69,12 @@ static inline void wire_mark_root(struct wire_writer *writer, enum wire_marker m
 /* Returns whether `key`, a well-mixed hash, is defined. Either way `id` is its id. */
 bool wire_find(const struct wire_writer *writer, uint64_t key, uint16_t *id);
 
+/* A hint that wire_find() is coming. */
+static inline void wire_prefetch(const struct wire_writer *writer, uint64_t key)
+{
+    __builtin_prefetch(&writer->keys[key % WIRE_ID_COUNT]);
+}
+
 /* Defines a key that wire_find() did not know, or spoils the stack. */
 void wire_define(struct wire_writer *writer, uint64_t key, enum wire_record_type type,
                  uint64_t number, const struct wire_string strings[WIRE_DEFINITION_STRINGS]);
