@@ -84,6 +84,16 @@ static void remove_old_entries(int folder)
     closedir(listing);
 }
 
+bool cache_is_usable(struct text build_id)
+{
+    int folder = build_id.length > 0 ? open_folder(true) : -1;
+    if (folder < 0)
+        return false;
+    bool is_writable = faccessat(folder, ".", W_OK, AT_EACCESS) == 0;
+    close(folder);
+    return is_writable;
+}
+
 void cache_store(struct text build_id, const char *kind, struct text content)
 {
     /* Past this limit a write would raise SIGXFSZ. */

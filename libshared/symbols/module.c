@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "symbols/names.h"
 #include "symbols/plt.h"
+#include "symbols/symbol_cache.h"
 
 #define SMALLEST_PAGE 4096
 /* The entry point's few instructions, which in the dynamic loader have no call frame rules. */
@@ -45,15 +46,24 @@ const struct module_files *module_files(struct symbol_module *module)
     return files;
 }
 
-static void load_names(struct symbol_module *module)
+static void load_symbols(struct symbol_module *module, const struct module_files *files)
 {
-    module->names_are_loaded = true;
-    const struct module_files *files = module_files(module);
+    struct symbol_sources sources = {files->code, files->symbols};
+    if (symbol_cache_load(&module->symbols, sources))
+        return;
     if (files->code && !files->symbols)
         module->embedded = elf_file_open_embedded(files->code);
     symbol_table_add(&module->symbols, files->symbols ?: module->embedded, ".symtab");
     symbol_table_add(&module->symbols, files->code, ".dynsym");
     symbol_table_sort(&module->symbols);
+    symbol_cache_store(&module->symbols, sources);
+}
+
+static void load_names(struct symbol_module *module)
+{
+    module->names_are_loaded = true;
+    const struct module_files *files = module_files(module);
+    load_symbols(module, files);
     module->symbols.chooses_as_perf = module->context->profile->names_as_perf;
     module->is_go = files->code && elf_file_has_section(files->code, ".go.buildinfo");
 

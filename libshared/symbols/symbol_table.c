@@ -1,15 +1,15 @@
 #include "symbols/symbol_table.h"
 
+#include <sys/mman.h>
+
 #define VERSION_HIDDEN 0x8000
 
-/* A range's value is the address of the name, with flags in bits that user addresses leave free. */
-#define VALUE_IS_LOCAL (1ULL << 63)
-#define VALUE_IS_OBSOLETE (1ULL << 62)
-#define VALUE_IS_WEAK (1ULL << 61)
-
-static const char *name_of(const struct range *range)
+const char *symbol_table_name(const struct symbol_table *table, const struct range *range)
 {
-    return (const char *)(range->value & ~(VALUE_IS_LOCAL | VALUE_IS_OBSOLETE | VALUE_IS_WEAK));
+    uint64_t place = range->value & ~SYMBOL_FLAGS;
+    if (!table->mapping)
+        return (const char *)place;
+    return place < table->names.length ? table->names.data + place : "";
 }
 
 struct text symbol_strings_of(struct elf_file *file, const struct elf_section *symbols)
@@ -33,7 +33,7 @@ static void add_label(struct symbol_table *table, struct elf_file *file, const G
                       uint64_t value)
 {
     /* Arm's "$x" and "$d" mark code and data, and ".L" names are the compiler's own. */
-    char first = *name_of(&(struct range){.value = value});
+    char first = *symbol_table_name(table, &(struct range){.value = value});
     struct elf_section section;
     if (first != '$' && first != '.' && elf_file_section_at(file, symbol->st_shndx, &section) &&
         (section.header.sh_flags & SHF_EXECINSTR))
@@ -61,9 +61,9 @@ void symbol_table_add(struct symbol_table *table, struct elf_file *file, const c
             symbol.st_name == 0 || symbol.st_name >= strings.length)
             continue;
         uint64_t value = (uintptr_t)(strings.data + symbol.st_name);
-        value |= GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? VALUE_IS_LOCAL : 0;
-        value |= GELF_ST_BIND(symbol.st_info) == STB_WEAK ? VALUE_IS_WEAK : 0;
-        value |= is_obsolete(versions, index) ? VALUE_IS_OBSOLETE : 0;
+        value |= GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? SYMBOL_IS_LOCAL : 0;
+        value |= GELF_ST_BIND(symbol.st_info) == STB_WEAK ? SYMBOL_IS_WEAK : 0;
+        value |= is_obsolete(versions, index) ? SYMBOL_IS_OBSOLETE : 0;
         if (is_function && file->header.e_machine == EM_ARM)
             symbol.st_value &= ~1ULL; /* the bit marks Thumb code */
 
@@ -84,6 +84,10 @@ void symbol_table_sort(struct symbol_table *table)
 
 void symbol_table_release(struct symbol_table *table)
 {
+    if (table->mapping) {
+        munmap(table->mapping, table->mapping_size);
+        return;
+    }
     range_table_release(&table->sized);
     range_table_release(&table->labels);
 }
@@ -94,38 +98,46 @@ struct text symbol_without_version(const char *name)
 }
 
 /* Lower is better: "free" beats the obsolete "cfree", "__libc_free" and a local "__GI_free". */
-static uint64_t rank(const struct range *range)
+static uint64_t rank(const struct symbol_table *table, const struct range *range)
 {
-    const char *name = name_of(range);
+    const char *name = symbol_table_name(table, range);
     struct text plain = symbol_without_version(name);
     const char *version = text_end(plain);
     uint64_t obsolete =
-        (range->value & VALUE_IS_OBSOLETE) || (version[0] == '@' && version[1] != '@');
+        (range->value & SYMBOL_IS_OBSOLETE) || (version[0] == '@' && version[1] != '@');
     uint64_t underscores = (uint8_t)strspn(name, "_");
-    uint64_t local = (range->value & VALUE_IS_LOCAL) != 0;
+    uint64_t local = (range->value & SYMBOL_IS_LOCAL) != 0;
     return obsolete << 50 | underscores << 41 | local << 40 | plain.length;
 }
 
-static uint64_t rank_as_perf(const struct range *range)
+static uint64_t rank_as_perf(const struct symbol_table *table, const struct range *range)
 {
-    const char *name = name_of(range);
-    uint64_t weak = (range->value & VALUE_IS_WEAK) != 0;
-    uint64_t local = (range->value & VALUE_IS_LOCAL) != 0;
+    const char *name = symbol_table_name(table, range);
+    uint64_t weak = (range->value & SYMBOL_IS_WEAK) != 0;
+    uint64_t local = (range->value & SYMBOL_IS_LOCAL) != 0;
     uint64_t underscores = (uint8_t)strspn(name, "_");
     return weak << 51 | local << 50 | underscores << 41 | (UINT32_MAX - (uint32_t)strlen(name));
 }
 
-/* `last` is the last of the ranges with its start. */
-static const struct range *best_alias(const struct range_table *table, const struct range *last,
-                                      uint64_t address, uint64_t (*rank_of)(const struct range *))
+static bool is_better(const struct symbol_table *table, const struct range *one,
+                      const struct range *other)
+{
+    uint64_t own_rank = table->chooses_as_perf ? rank_as_perf(table, one) : rank(table, one);
+    uint64_t other_rank = table->chooses_as_perf ? rank_as_perf(table, other) : rank(table, other);
+    if (own_rank != other_rank)
+        return own_rank < other_rank;
+    return strcmp(symbol_table_name(table, one), symbol_table_name(table, other)) < 0;
+}
+
+/* `first` begins the ranges, and `last` is the last of those with its start. */
+static const struct range *best_alias(const struct symbol_table *table, const struct range *first,
+                                      const struct range *last, uint64_t address)
 {
     const struct range *best = last;
-    for (const struct range *other = last; other > table->ranges;) {
+    for (const struct range *other = last; other > first;) {
         if ((--other)->start != last->start)
             break;
-        if (address < other->end &&
-            (rank_of(other) < rank_of(best) ||
-             (rank_of(other) == rank_of(best) && strcmp(name_of(other), name_of(best)) < 0)))
+        if (address < other->end && is_better(table, other, best))
             best = other;
     }
     return best;
@@ -143,8 +155,8 @@ bool symbol_table_find(const struct symbol_table *table, uint64_t address, struc
             (function_before && function_before->end > range->start))
             return false;
     }
-    range = best_alias(source, range, address, table->chooses_as_perf ? rank_as_perf : rank);
-    *symbol = (struct symbol){symbol_without_version(name_of(range)), range->start,
+    range = best_alias(table, source->ranges, range, address);
+    *symbol = (struct symbol){symbol_without_version(symbol_table_name(table, range)), range->start,
                               source == &table->labels};
     return symbol->name.length > 0;
 }

@@ -161,6 +161,31 @@ assert_unnamed() {
     assert_equal "$(cut -d' ' -f1 first | cut -d';' -f2 | cut -d: -f1 | xargs)" 'free malloc read'
 }
 
+# link_many PREFIX: an old library of 30,000 functions, always with the same build-id and size.
+link_many() {
+    seq 30000 | sed "s/.*/.type $1&, @function; $1&: ret; .size $1&, 1/" >many.s
+    echo "bare_label: nop; ret" >>many.s
+    gcc -shared -nostdlib -Wl,--build-id=0x0123456789abcdef0123456789abcdef01234567 -o libmany.so many.s
+    touch -d 2020-01-01 libmany.so
+}
+
+@test "a large symbol table is cached, for that very file alone" {
+    link_many old
+    mapfile -t addresses < <(nm libmany.so | awk '$3 ~ /^(old1|old23456|bare_label)$/ { print $1 }')
+    python3 "$BATS_TEST_DIRNAME/perf_data.py" "$PWD/libmany.so" "${addresses[@]}" >app.data
+    local stacks=$'app;bare_label 1\napp;old1 1\napp;old23456 1' entry
+    assert_stacks "$stacks"
+    entry=$(echo prof/0123456789abcdef*)
+    # Only a name that comes from the entry can show this change.
+    sed -i s/old23456/odd23456/ "$entry"
+    assert_stacks $'app;bare_label 1\napp;odd23456 1\napp;old1 1'
+
+    truncate -s -1000 "$entry"
+    assert_stacks "$stacks"
+    link_many new
+    assert_stacks "${stacks//old/new}"
+}
+
 @test "C++ is demangled, private and inlined functions too, and --sig adds the parameters" {
     cat >app.cc <<'SOURCE'
 namespace {
