@@ -15,7 +15,7 @@
 #define CELL_SHIFT 32
 #define CELL_MASK ((1U << (TRACK_SHIFT - CELL_SHIFT)) - 1)
 
-#define BATCH_SIZE 256
+#define BATCH_SIZE 64
 
 struct addition {
     uint64_t key;
@@ -27,7 +27,7 @@ struct entries {
     uint32_t cells_per_block;
     uint32_t longest_range; /* in cells */
     struct map sums;        /* from track, cell and stack to the bits of a double */
-    /* Each sum is a cache miss, and those overlap only in a loop that does nothing else. */
+    /* Each sum is a cache miss, so it waits here while it is fetched. */
     struct addition batch[BATCH_SIZE];
     size_t batch_count;
 };
@@ -70,6 +70,7 @@ static void add_sum(struct entries *entries, size_t track, stack_id stack, uint3
         cell -=
             (cell - axis_range_of_cell(entries->axis, cell)->first_cell) % entries->cells_per_block;
     uint64_t key = (uint64_t)track << TRACK_SHIFT | (uint64_t)cell << CELL_SHIFT | stack;
+    map_prefetch(&entries->sums, key);
     entries->batch[entries->batch_count++] = (struct addition){key, amount};
     if (entries->batch_count == BATCH_SIZE)
         add_batch(entries);
@@ -157,6 +158,8 @@ static void cut_rare_stacks(struct entries *entries, const struct view *view, st
     if (count_above(shares, count, 0) <= MOST_FRAMES_IN_TREE)
         return;
     float least = 1e-9F;
+    while (count_above(shares, count, least * 4) > MOST_FRAMES_IN_TREE)
+        least *= 4;
     while (count_above(shares, count, least) > MOST_FRAMES_IN_TREE)
         least *= 1.25F;
     AUTO_FREE stack_id *stand_ins = memory_allocate(count, sizeof(*stand_ins));

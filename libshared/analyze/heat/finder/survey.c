@@ -10,6 +10,7 @@
 #define USUAL_INTERVAL_NS MILLISECONDS(10)
 #define USUAL_WALL_INTERVAL_NS MILLISECONDS(50)
 #define LONGEST_INTERVAL_NS (86400.0 * NS_PER_SECOND)
+#define SIGHTINGS_FETCHED_AHEAD 16
 #define SIGHTINGS_SORTED_AT_ONCE 400000
 #define GAPS_MEASURED 20000
 
@@ -246,12 +247,21 @@ void survey_release(struct survey *survey)
     free(survey->wait_ns_of_stack);
 }
 
+static void prefetch_stack(const struct survey *survey, stack_id stack)
+{
+    __builtin_prefetch(&survey->source->traits.of_stack[stack]);
+    __builtin_prefetch(&survey->paths.of_stack[stack]);
+}
+
 static void visit_batch(struct sorter *sorter)
 {
     if (sorter->is_disordered)
         sort_by_key(sorter->batch, sorter->count, sizeof(*sorter->batch));
-    for (size_t i = 0; i < sorter->count; i++)
+    for (size_t i = 0; i < sorter->count; i++) {
+        if (i + SIGHTINGS_FETCHED_AHEAD < sorter->count)
+            prefetch_stack(sorter->survey, sorter->batch[i + SIGHTINGS_FETCHED_AHEAD].stack);
         sorter->visit(sorter->context, &sorter->batch[i]);
+    }
     sorter->count = 0;
     sorter->is_disordered = false;
 }
