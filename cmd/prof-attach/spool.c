@@ -7,25 +7,14 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/temporary.h"
 
 #define COPY_SIZE (1 << 30)
 
-static char *temporary_name(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return memory_format("%s/prof-XXXXXX", folder && *folder ? folder : "/tmp");
-}
-
-static struct error *no_room(const char *name)
-{
-    return error_from_errno(errno, "cannot keep the samples in %s (TMPDIR names another folder)",
-                            name);
-}
-
 struct error *spool_make_folder(char **folder)
 {
-    *folder = temporary_name();
-    return mkdtemp(*folder) ? NULL : no_room(*folder);
+    *folder = memory_format("%s/prof-XXXXXX", temporary_folder());
+    return mkdtemp(*folder) ? NULL : temporary_error("the samples");
 }
 
 struct error *spool_open(struct spool *spool, struct session *session)
@@ -44,7 +33,7 @@ struct error *spool_open(struct spool *spool, struct session *session)
     if (!error)
         error = report_flush(session->reports[session->report_count - 1]);
     if (!error && (spool->current = open(spool->path, O_RDONLY | O_CLOEXEC)) < 0)
-        error = no_room(folder);
+        error = temporary_error("the samples");
     unlink(spool->path);
     rmdir(folder);
     return error;
@@ -77,11 +66,9 @@ struct error *spool_copy(const struct spool *spool, int destination)
 
 struct error *spool_snapshot(const struct spool *spool, int *snapshot)
 {
-    AUTO_FREE char *name = temporary_name();
-    *snapshot = mkostemp(name, O_CLOEXEC);
+    *snapshot = temporary_file_open();
     if (*snapshot < 0)
-        return no_room(name);
-    unlink(name);
+        return temporary_error("the samples");
     struct error *error = spool_copy(spool, *snapshot);
     if (error || lseek(*snapshot, 0, SEEK_SET) != 0) {
         close(*snapshot);

@@ -2,6 +2,7 @@
 # Names of native code. Samples are put at addresses that binutils finds, and read back by name.
 
 load helpers
+load limits
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -244,4 +245,25 @@ SCRIPT
         cp "$damaged" app
         [[ $(prof-report -q -f collapsed app.data) == 'app;'*' 1' ]] || fail "with $damaged"
     done
+}
+
+# enlarge SECTION SIZE: in `app`, which grows by a hole to hold it.
+enlarge() {
+    local table index
+    table=$(readelf -h app | awk '/Start of section headers/ { print $5 }')
+    index=$(readelf -SW app | sed -nE "s/^ *\[ *([0-9]+)\] $1 .*/\1/p")
+    python3 -c "import sys; sys.stdout.buffer.write(($2).to_bytes(8, 'little'))" |
+        dd of=app bs=1 seek=$((table + 64 * index + 32)) conv=notrunc status=none
+    truncate -s +"$2" app
+}
+
+@test "DWARF or a symbol table that is past its limit is passed over unread" {
+    gcc -O2 -g -o app app.c
+    sample_at app cpuid
+    enlarge .debug_info $((4 * GIB + 1))
+    run -0 --separate-stderr capped 200 prof-report -f collapsed app.data
+    assert_output 'app;outer 1'
+    enlarge .symtab $((3 * GIB))
+    run -0 --separate-stderr capped 200 prof-report -f collapsed app.data
+    assert_output --regexp '^app;app\+0x[0-9a-f]+ 1$'
 }

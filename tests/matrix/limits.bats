@@ -107,3 +107,29 @@ END
         assert_equal "$(longest g spans.collapsed)" 512
     done
 }
+
+# trace_methods THOUSANDS: calls so many different methods once, and prints how many were counted.
+trace_methods() {
+    local class patterns=()
+    for ((class = 0; class < $1; class++)); do
+        patterns+=(--trace "Many$class.one*")
+        echo "class Many$class { static void all() {"
+        seq -f 'one%g();' 1000
+        echo '}'
+        seq -f 'static void one%g() {}' 1000
+        echo '}'
+    done >Many.java
+    echo "class Many { public static void main(String[] words) { $(seq -f 'Many%g.all();' 0 $(($1 - 1))) } }" >>Many.java
+    javac Many.java
+    prof-record "${patterns[@]}" -o many.jfr -- java Many 2>said
+    prof-report -q -e trace --top 0 -f json many.jfr | jq '[.calls[].rows[].calls] | add'
+}
+
+@test "16,000 methods are counted, and a process with more says so" {
+    run -0 trace_methods 16
+    assert_output 16000
+    refute grep 'not counted' said
+    run -0 trace_methods 17
+    ((output >= 16000 && output < 17000))
+    grep 'over 16,000 different methods' said
+}

@@ -1,6 +1,6 @@
 /** Says what a frame is and what it cost, for the tooltip and the bar below the graph. */
 
-import { create, span } from "prof/dom.js";
+import { create, span, termList } from "prof/dom.js";
 import { formatAmount, formatChange, formatCount, formatShare } from "prof/format.js";
 import { KINDS } from "prof/kinds.js";
 import { isFrameWithinNoise } from "prof/noise.js";
@@ -76,10 +76,6 @@ export function rowLabel(kind, name) {
  * @param {TreeNode} node
  */
 export function tooltipContent(scene, node) {
-    const terms = costsOf(scene, node).flatMap(([term, value]) => [
-        create("dt", {}, term),
-        create("dd", {}, value),
-    ]);
     const kinds = node.parent ? scene.tree.kinds(node) : [];
     const swatches = kinds.map(([kind, width]) => {
         const share = kinds.length > 1 ? ` ${Math.round((100 * width) / node.width)}%` : "";
@@ -87,7 +83,7 @@ export function tooltipContent(scene, node) {
     });
     return [
         create("div", { className: "name" }, scene.names[node.name]),
-        create("dl", {}, ...terms),
+        termList(costsOf(scene, node)),
         create("div", { className: "kinds" }, ...swatches),
     ];
 }

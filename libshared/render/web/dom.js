@@ -20,6 +20,26 @@ export function span(className, ...children) {
     return create("span", { className }, ...children);
 }
 
+/** @param {[term: string, value: string][]} terms */
+export function termList(terms) {
+    const parts = terms.flatMap(([term, value]) => [
+        create("dt", {}, term),
+        create("dd", {}, value),
+    ]);
+    return create("dl", {}, ...parts);
+}
+
+/**
+ * A warning that the user can dismiss.
+ * @param {string} note
+ */
+export function noteLine(note) {
+    const close = create("button", { className: "icon", ariaLabel: "Dismiss" }, "×");
+    const line = create("p", { className: "doubt" }, span("", note), close);
+    close.onclick = () => line.remove();
+    return line;
+}
+
 /** @param {string} id */
 export function byId(id) {
     return typedById(id, HTMLElement);

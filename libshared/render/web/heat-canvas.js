@@ -1,6 +1,6 @@
 /** What the drawings along the time axis share: their input, their colours and their marks. */
 
-import { create, span } from "prof/dom.js";
+import { create, span, termList } from "prof/dom.js";
 
 /** @typedef {import("prof/heat-range.js").Range} Range */
 /** @typedef {import("prof/heat-axis.js").Axis} Axis */
@@ -130,15 +130,6 @@ export function colorKey(color, label) {
     const swatch = span("swatch");
     swatch.style.color = `var(--${color})`;
     return span("keyed", swatch, label);
-}
-
-/** @param {[term: string, value: string][]} terms */
-export function termList(terms) {
-    const parts = terms.flatMap(([term, value]) => [
-        create("dt", {}, term),
-        create("dd", {}, value),
-    ]);
-    return create("dl", {}, ...parts);
 }
 
 /**

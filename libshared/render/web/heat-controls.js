@@ -1,6 +1,6 @@
 /** The bars of the heat page. They show the state, and ask for changes to it. */
 
-import { byId, create, span, typedById } from "prof/dom.js";
+import { byId, noteLine, typedById } from "prof/dom.js";
 import { formatCount } from "prof/format.js";
 import { THE_REST } from "prof/heat-state.js";
 import { otherTheme } from "prof/theme.js";
@@ -132,14 +132,6 @@ function showText(input, text) {
     if (input.value !== text) {
         input.value = text;
     }
-}
-
-/** @param {string} note */
-function noteLine(note) {
-    const close = create("button", { className: "icon", ariaLabel: "Dismiss" }, "×");
-    const line = create("p", { className: "doubt" }, span("", note), close);
-    close.onclick = () => line.remove();
-    return line;
 }
 
 function listenToDivider() {

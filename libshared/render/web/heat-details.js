@@ -1,9 +1,8 @@
 /** The panel beside the graph: a thread's stack, one stall and its cause, or the list of stalls. */
 
 import { rowLabel } from "prof/describe.js";
-import { byId, create, span } from "prof/dom.js";
+import { byId, create, span, termList } from "prof/dom.js";
 import { formatCount } from "prof/format.js";
-import { termList } from "prof/heat-canvas.js";
 import { formatLength } from "prof/heat-clock.js";
 import { spanTerms } from "prof/heat-threads.js";
 import { ROOT } from "prof/stacks.js";

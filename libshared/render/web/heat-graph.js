@@ -9,7 +9,7 @@ import { profileOfRanges } from "prof/heat-scene.js";
 import { paletteFor } from "prof/palette.js";
 import { formatPath } from "prof/paths.js";
 import { literalPattern } from "prof/pattern.js";
-import { sceneMaker } from "prof/scene.js";
+import { reversal, sceneMaker } from "prof/scene.js";
 
 /** @typedef {import("prof/heat-range.js").Range} Range */
 /** @typedef {import("prof/scene.js").Scene} Scene */
@@ -45,14 +45,8 @@ export class RangeGraph {
         byId("reverse").onclick = () => this.reverse();
     }
 
-    /** A reversed graph reads best from the top, so the layout turns over with it. */
     reverse() {
-        const isReversed = this.location.current.direction === "reversed";
-        this.location.go({
-            direction: isReversed ? "forward" : "reversed",
-            layout: isReversed ? "flame" : "icicle",
-            zoom: "",
-        });
+        this.location.go(reversal(this.location.current));
     }
 
     /** @param {import("prof/heat-state.js").Choices} choices */

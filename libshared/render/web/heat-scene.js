@@ -16,7 +16,7 @@ const NO_QUALITY = { samples: 0, whole: 0, incomplete: 0, truncated: 0, stackles
  * @param {Recording} recording
  * @param {Range[]} ranges
  */
-export function recordedTime({ gaps, whole }, ranges) {
+function recordedTime({ gaps, whole }, ranges) {
     let time = 0;
     for (const range of ranges) {
         time += lengthOf(intersect(range, whole));

@@ -8,7 +8,7 @@ const HIDDEN_CLASS_ADDRESS = /[./+]0x[0-9a-f]{8,}([./]\d+)?(?=\.)/;
  * Returns ever shorter forms of a name: "java/util/HashMap.put", "HashMap.put", "put".
  * @param {string} name
  */
-export function shorterForms(name) {
+function shorterForms(name) {
     if (name.startsWith("[")) {
         return [name];
     }

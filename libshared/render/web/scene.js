@@ -165,3 +165,17 @@ function searchTree(tree, event, text, highlight) {
     }
     return new Search(tree, text === highlight ? event.highlighted : matchNames(event.names, text));
 }
+
+/**
+ * What changes when the user turns the stacks round. A reversed graph reads best from the top, so
+ * the layout turns over with it.
+ * @param {{direction: string}} state
+ */
+export function reversal({ direction }) {
+    const isReversed = direction === "reversed";
+    return {
+        direction: isReversed ? "forward" : "reversed",
+        layout: isReversed ? "flame" : "icicle",
+        zoom: "",
+    };
+}

@@ -3,6 +3,7 @@
 import { swatch } from "prof/describe.js";
 import { byId, create, span, typedById } from "prof/dom.js";
 import { formatShare } from "prof/format.js";
+import { reversal } from "prof/scene.js";
 import { threadChoices } from "prof/threads.js";
 import { trustDoubts, trustFacts } from "prof/trust.js";
 
@@ -42,14 +43,8 @@ export class Toolbar {
         });
     }
 
-    /** A reversed graph reads best from the top, so the layout turns over with it. */
     reverse() {
-        const isReversed = this.location.current.direction === "reversed";
-        this.location.go({
-            direction: isReversed ? "forward" : "reversed",
-            layout: isReversed ? "flame" : "icicle",
-            zoom: "",
-        });
+        this.location.go(reversal(this.location.current));
     }
 
     /**

@@ -1,6 +1,6 @@
 /** Says how much was measured, and how far it can be trusted. */
 
-import { create, span } from "prof/dom.js";
+import { create, noteLine, span } from "prof/dom.js";
 import { formatAmount, formatCount, formatShare } from "prof/format.js";
 
 /** @typedef {import("prof/profile.js").Profile} Profile */
@@ -62,12 +62,7 @@ export function trustFacts({ nanoseconds, droppedSamples }, { quality, compariso
  * @param {ProfileEvent} event
  */
 export function trustDoubts({ doubts, comparison }) {
-    const lines = doubts.map((doubt) => {
-        const close = create("button", { className: "icon", ariaLabel: "Dismiss" }, "×");
-        const line = create("p", { className: "doubt" }, span("", doubt), close);
-        close.onclick = () => line.remove();
-        return line;
-    });
+    const lines = doubts.map(noteLine);
     const finding = comparison?.noise?.finding;
     return finding ? [create("p", { className: "finding" }, finding), ...lines] : lines;
 }
