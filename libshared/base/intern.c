@@ -49,7 +49,7 @@ static void *make_room_for(size_t id, void *values, size_t *capacity, size_t val
     if (id < *capacity)
         return values;
     *capacity = id ? id * 2 : SMALLEST_INDEX;
-    return memory_resize(values, *capacity, value_size);
+    return memory_require(reallocarray(values, *capacity, value_size));
 }
 
 void string_table_init(struct string_table *table)

@@ -1,7 +1,6 @@
 #include "base/memory.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,34 +38,18 @@ void *memory_allocate(size_t count, size_t size)
     return memory_require(calloc(count ? count : 1, size ? size : 1));
 }
 
-/* Advice for a part of a mapping would split it, and realloc() could then only copy it. */
-static void advise(char *allocated, int advice)
-{
-    size_t lead = (uintptr_t)allocated % getpagesize();
-    madvise(allocated - lead, lead + malloc_usable_size(allocated), advice);
-}
-
-/* A large table is read at random, and with small pages most reads would also miss the TLB. */
-static void *prefer_huge_pages(void *allocated, size_t size)
-{
-    if (size >= HUGE_PAGE_SIZE)
-        advise(allocated, MADV_HUGEPAGE);
-    return allocated;
-}
-
 void *memory_allocate_resident(size_t count, size_t size)
 {
-    char *bytes = prefer_huge_pages(memory_allocate(count, size), count * size);
+    char *bytes = memory_allocate(count, size);
+    if (count * size < SMALLEST_TO_POPULATE)
+        return bytes;
+    size_t lead = (uintptr_t)bytes % getpagesize();
+    /* A large table is read at random, and with small pages most reads would also miss the TLB. */
+    if (count * size >= HUGE_PAGE_SIZE)
+        madvise(bytes - lead, lead + count * size, MADV_HUGEPAGE);
     /* Before Linux 5.14 this fails, and the pages come one by one. */
-    if (count * size >= SMALLEST_TO_POPULATE)
-        advise(bytes, MADV_POPULATE_WRITE);
+    madvise(bytes - lead, lead + count * size, MADV_POPULATE_WRITE);
     return bytes;
-}
-
-void *memory_resize(void *items, size_t count, size_t item_size)
-{
-    return prefer_huge_pages(memory_require(reallocarray(items, count, item_size)),
-                             count * item_size);
 }
 
 void *memory_reserve(void *items, size_t *capacity, size_t needed, size_t item_size)
@@ -76,7 +59,7 @@ void *memory_reserve(void *items, size_t *capacity, size_t needed, size_t item_s
     size_t grown = *capacity < SMALLEST_CAPACITY ? SMALLEST_CAPACITY : *capacity * 2;
     if (grown < needed)
         grown = needed;
-    char *moved = memory_resize(items, grown, item_size);
+    char *moved = memory_require(reallocarray(items, grown, item_size));
     memset(moved + *capacity * item_size, 0, (grown - *capacity) * item_size);
     *capacity = grown;
     return moved;

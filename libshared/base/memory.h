@@ -22,9 +22,6 @@ void *memory_allocate(size_t count, size_t size) __attribute__((returns_nonnull)
  */
 void *memory_allocate_resident(size_t count, size_t size) __attribute__((returns_nonnull));
 
-/* Like realloc(): new items are not zeroed. */
-void *memory_resize(void *items, size_t count, size_t item_size) __attribute__((returns_nonnull));
-
 /*
  * Returns `items`, moved if need be, with room for `needed` items. Capacity grows by doubling,
  * and new items are zeroed.

@@ -206,7 +206,8 @@ bool report_shows_lines(const struct report *report)
         if (!report->destinations.items[i].writer->needs_only_names)
             return true;
     }
-    return names_show_lines(&report->options->naming);
+    /* --grain rounds each row, and the same stack on two lines is two rows. */
+    return names_show_lines(&report->options->naming) || report->options->style.grain > 1;
 }
 
 size_t report_visit_jfr(struct report *report, void (*action)(struct jfr_writer *, void *),

@@ -16,7 +16,7 @@ struct error *report_create(struct profile *profile, const struct report_options
 
 struct event_sink *report_sink(struct report *report);
 
-/* Whether any output tells a function's lines or bytecode indices apart. */
+/* Whether any output depends on the lines or bytecode indices of frames. */
 bool report_shows_lines(const struct report *report);
 
 /* Calls `action` with the writer of each JFR output. Returns their count. */

@@ -14,6 +14,7 @@
 #include "symbols/build_id.h"
 
 #define KEPT_FOR_SECONDS (30 * 24 * 3600)
+#define ROOM (128 << 20)
 
 /* Takes over `parent`. Under sudo HOME may be someone else's, who must not feed us or be fed. */
 static int enter_own_folder(int parent, const char *name, bool creates)
@@ -71,27 +72,32 @@ void *cache_map(struct text build_id, const char *kind, size_t *size)
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
-/* Takes over `folder`. */
-static void remove_old_entries(int folder)
+/* Takes over `folder`. Returns the size of the entries that stay. */
+static uint64_t remove_old_entries(int folder)
 {
+    uint64_t size = 0;
     DIR *listing = memory_require(fdopendir(folder));
     for (struct dirent *entry; (entry = readdir(listing));) {
         struct stat status;
-        if (fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            S_ISREG(status.st_mode) && status.st_mtime < time(NULL) - KEPT_FOR_SECONDS)
+        if (fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+            !S_ISREG(status.st_mode))
+            continue;
+        if (status.st_mtime < time(NULL) - KEPT_FOR_SECONDS)
             unlinkat(folder, entry->d_name, 0);
+        else
+            size += status.st_size;
     }
     closedir(listing);
+    return size;
 }
 
-bool cache_is_usable(struct text build_id)
+bool cache_has_room(void)
 {
-    int folder = build_id.length > 0 ? open_folder(true) : -1;
+    int folder = open_folder(true);
     if (folder < 0)
         return false;
     bool is_writable = faccessat(folder, ".", W_OK, AT_EACCESS) == 0;
-    close(folder);
-    return is_writable;
+    return remove_old_entries(folder) < ROOM && is_writable;
 }
 
 void cache_store(struct text build_id, const char *kind, struct text content)

@@ -9,7 +9,7 @@
 /* Returns a private, writable mapping of the entry, for munmap(); or NULL. */
 void *cache_map(struct text build_id, const char *kind, size_t *size);
 
-/* False where cache_store() would keep nothing, so that no entry need be made. */
-bool cache_is_usable(struct text build_id);
+/* Ask first for an entry that any program can cause, so that none can fill the disk. */
+bool cache_has_room(void);
 
 void cache_store(struct text build_id, const char *kind, struct text content);

@@ -1,21 +1,23 @@
 #include "symbols/symbol_cache.h"
 
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/hash.h"
+#include "base/memory.h"
 #include "symbols/cache.h"
 
-#define CACHE_KIND "symbols-1"
 #define FEWEST_SYMBOLS 20000
 #define MOST_SYMBOLS 200000
 #define MOST_NAME_BYTES (24 << 20)
 /* A program that is rebuilt for each run would only fill the cache. */
 #define LEAST_AGE_SECONDS 3600
 
-/* Any file may claim a build-id, and stripping keeps it. So an entry also says which file it is. */
+/* Any file may claim a build-id, and stripping keeps it. So an entry is for one very file. */
 struct file_stamp {
     uint64_t device;
     uint64_t inode;
@@ -26,7 +28,6 @@ struct file_stamp {
 
 /* The entry: this, the sized ranges, the labels, and the names. */
 struct cached_head {
-    struct file_stamp stamps[2];
     uint32_t sized_count;
     uint32_t label_count;
     uint64_t names_size;
@@ -39,6 +40,12 @@ static struct file_stamp stamp_of(const struct elf_file *file)
         return (struct file_stamp){0};
     return (struct file_stamp){status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec,
                                status.st_ctim.tv_nsec};
+}
+
+static char *kind_of(struct symbol_sources sources)
+{
+    const struct file_stamp stamps[] = {stamp_of(sources.code), stamp_of(sources.symbols)};
+    return memory_format("%016" PRIx64 ".symbols-1", hash_bytes(stamps, sizeof(stamps)));
 }
 
 static bool is_settled(const struct elf_file *file)
@@ -63,7 +70,8 @@ static struct range_table take_ranges(struct cursor *entry, size_t count)
 bool symbol_cache_load(struct symbol_table *table, struct symbol_sources sources)
 {
     struct symbol_table found = {0};
-    found.mapping = cache_map(build_id_of(sources), CACHE_KIND, &found.mapping_size);
+    AUTO_FREE char *kind = kind_of(sources);
+    found.mapping = cache_map(build_id_of(sources), kind, &found.mapping_size);
     if (!found.mapping)
         return false;
     struct cursor entry = cursor_over(found.mapping, found.mapping_size);
@@ -73,9 +81,7 @@ bool symbol_cache_load(struct symbol_table *table, struct symbol_sources sources
     found.labels = take_ranges(&entry, head.label_count);
     found.names = cursor_take(&entry, head.names_size);
 
-    const struct file_stamp stamps[] = {stamp_of(sources.code), stamp_of(sources.symbols)};
-    if (entry.failed || memcmp(head.stamps, stamps, sizeof(stamps)) != 0 ||
-        found.names.length == 0 || text_end(found.names)[-1] != '\0') {
+    if (entry.failed || found.names.length == 0 || text_end(found.names)[-1] != '\0') {
         munmap(found.mapping, found.mapping_size);
         return false;
     }
@@ -99,12 +105,11 @@ void symbol_cache_store(const struct symbol_table *table, struct symbol_sources 
 {
     size_t count = table->sized.count + table->labels.count;
     if (count < FEWEST_SYMBOLS || count > MOST_SYMBOLS || !is_settled(sources.code) ||
-        !is_settled(sources.symbols) || !cache_is_usable(build_id_of(sources)))
+        !is_settled(sources.symbols) || build_id_of(sources).length == 0 || !cache_has_room())
         return;
     AUTO_BUFFER entry = {0};
     AUTO_BUFFER names = {0};
     struct cached_head head = {
-        .stamps = {stamp_of(sources.code), stamp_of(sources.symbols)},
         .sized_count = table->sized.count,
         .label_count = table->labels.count,
     };
@@ -115,5 +120,6 @@ void symbol_cache_store(const struct symbol_table *table, struct symbol_sources 
         return;
     ((struct cached_head *)entry.data)->names_size = names.length;
     buffer_append_text(&entry, buffer_text(&names));
-    cache_store(build_id_of(sources), CACHE_KIND, buffer_text(&entry));
+    AUTO_FREE char *kind = kind_of(sources);
+    cache_store(build_id_of(sources), kind, buffer_text(&entry));
 }

@@ -170,7 +170,7 @@ link_many() {
     touch -d 2020-01-01 libmany.so
 }
 
-@test "a large symbol table is cached, for that very file alone" {
+@test "a large symbol table is cached, for that very file alone and while there is room" {
     link_many old
     mapfile -t addresses < <(nm libmany.so | awk '$3 ~ /^(old1|old23456|bare_label)$/ { print $1 }')
     python3 "$BATS_TEST_DIRNAME/perf_data.py" "$PWD/libmany.so" "${addresses[@]}" >app.data
@@ -185,6 +185,11 @@ link_many() {
     assert_stacks "$stacks"
     link_many new
     assert_stacks "${stacks//old/new}"
+
+    rm prof/*
+    truncate -s 128M prof/filler
+    assert_stacks "${stacks//old/new}"
+    assert_equal "$(ls prof)" filler
 }
 
 @test "C++ is demangled, private and inlined functions too, and --sig adds the parameters" {
