@@ -46,7 +46,7 @@ AGENT=$BUILD/lib/libprofagent.so
 }
 
 @test "the file is complete even when the program is a container's first process" {
-    unshare --pid --fork --mount-proc true 2>/dev/null || skip "needs a PID namespace"
+    require_namespaces
     unshare --pid --fork --mount-proc java -agentpath:"$AGENT=start,file=java.html" -cp "$WORKLOADS" Split 0.5
     has_samples java.html 45
     # A shell ends by _exit, and waits for any child that it can see.

@@ -53,10 +53,6 @@ become_ordinary() {
     as_user=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
 }
 
-require_namespaces() {
-    unshare --pid --fork --mount-proc true 2>/dev/null || skip "namespaces need root"
-}
-
 # assert_share REGEX AMONG PERCENT [SLACK]: within four standard deviations, and a few points.
 assert_share() {
     local count margin

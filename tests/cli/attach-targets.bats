@@ -186,7 +186,7 @@ assert_unharmed() {
     require_ptrace
     start_target "$WORKLOADS/borrowed" timeless
     prof-attach start -q -e ctimer "$target"
-    wait_until has_used "$target" $(($(cpu_hundredths "$target") + 20))
+    await_work "$target" 20
     prof-attach stop -q -o out.jfr "$target"
     has_samples out.jfr 5
     assert_unharmed

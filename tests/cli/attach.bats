@@ -3,13 +3,7 @@
 
 load helpers
 load recording
-
-teardown() {
-    local pid
-    for pid in "${started[@]}"; do
-        { kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
-    done
-}
+load targets
 
 is_working() {
     has_used "$jvm" 40
@@ -167,7 +161,7 @@ is_as_it_was() {
         prof-attach stop -q -o /dev/null "$jvm"
     done
     wait_until is_as_it_was
-    wait_until has_used "$jvm" $(($(cpu_hundredths "$jvm") + 20))
+    await_work "$jvm" 20
     assert_equal "$(cat jvm.out jvm.err)" ""
 }
 
@@ -193,7 +187,7 @@ is_as_it_was() {
 }
 
 @test "only root and the owner can control a recording" {
-    ((EUID == 0)) || skip "needs root"
+    require_root
     start_jvm Split
     prof-attach start "$jvm"
     local name

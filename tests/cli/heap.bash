@@ -23,11 +23,6 @@ record_heap() {
     cat record.err
 }
 
-# assert_near VALUE TRUTH PERCENT
-assert_near() {
-    assert_between "$1" $(($2 * (100 - $3) / 100)) $(($2 * (100 + $3) / 100))
-}
-
 # assert_true_amounts PERCENT REPORT_OPTION...: each method's bytes and objects in heap.jfr are as
 # the workload last printed them.
 assert_true_amounts() {

@@ -27,6 +27,21 @@ require_tool() {
     done
 }
 
+require_root() {
+    ((EUID == 0)) || skip "needs root"
+}
+
+require_namespaces() {
+    require_root
+    unshare --mount --pid --net --fork true 2>/dev/null || skip "namespaces are forbidden"
+}
+
+require_ptrace() {
+    local scope
+    scope=$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)
+    ((scope == 0 || (EUID == 0 && scope < 3))) || skip "ptrace is restricted"
+}
+
 # A sanitizer has an allocator of its own, and needs all the address space.
 is_sanitized() {
     grep -q __asan_init "$BUILD/bin/prof-report"
@@ -46,6 +61,23 @@ assert_between() {
     awk -v value="$1" -v low="$2" -v high="$3" \
         'BEGIN { exit !(value ~ /[0-9]/ && value + 0 >= low && value + 0 <= high) }' ||
         fail "expected a number from $2 to $3, got '$1'"
+}
+
+# assert_near VALUE TRUTH PERCENT [OF]: within that share of OF, or else of the truth.
+assert_near() {
+    local whole=${4:-$2}
+    ((whole > 0)) || fail "expected an amount to compare '$1' with, got '$whole'"
+    assert_between "$1" $((($2 * 100 - whole * $3) / 100)) $((($2 * 100 + whole * $3) / 100))
+}
+
+# wait_until COMMAND...: polls for up to a minute.
+wait_until() {
+    local deadline=$((SECONDS + 60))
+    until "$@" 2>/dev/null; do
+        # Under `run`, a failure alone would not end the loop.
+        ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
+        sleep 0.05
+    done
 }
 
 # assert_corpus_figures FOLDER: each perf file there has the samples and periods of the manifest.

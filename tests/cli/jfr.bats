@@ -42,12 +42,6 @@ summary_count() {
     "$1/bin/jfr" summary "$3" | awk -v event="$2" '$1 == event { print $2 }'
 }
 
-# Waits until the file `shown` holds the text.
-await_shown() {
-    # shellcheck disable=SC2016
-    timeout 20 bash -c 'until grep -qs "$1" shown; do sleep 0.05; done' - "$1"
-}
-
 @test "each JDK's recording gives the stacks that its own parser finds" {
     for home in $(homes); do
         "$home/bin/java" -cp classes FlightRecorded own.jfr
@@ -206,7 +200,7 @@ await_shown() {
     cp moment-000.jfr growing.jfr
     timeout 30 prof-report --strict --follow growing.jfr >shown 3>&- &
     follower=$!
-    await_shown ' 10 samples'
+    wait_until grep -q ' 10 samples' shown
     for moment in moment-*.jfr; do
         dd if="$moment" of=growing.jfr bs=1M conv=notrunc status=none
         # The follower looks five times a second, so it meets several of the moments.
@@ -223,11 +217,11 @@ await_shown() {
     follower=$!
     exec 5>pipe
     prof-report -f jfr first.collapsed >&5
-    await_shown '5 samples'
+    wait_until grep -q '5 samples' shown
     prof-report -f jfr second.collapsed >&5
     exec 5>&-
     wait "$follower"
-    await_shown '9 samples'
+    wait_until grep -q '9 samples' shown
 }
 
 @test "--symbols names the frames of a stripped program, in JFR and in pprof" {

@@ -41,8 +41,7 @@ assert_true_waiting() {
     for kind in "${!CLASS_OF[@]}"; do
         truth=$(sed -n "s/^$kind //p" java.out)
         echo "$kind waited for $truth ns"
-        assert_between "$(samples waits.txt ";Contended\\.await;.*;${CLASS_OF[$kind]} ")" \
-            $((truth * 85 / 100)) $((truth * 115 / 100))
+        assert_near "$(samples waits.txt ";Contended\\.await;.*;${CLASS_OF[$kind]} ")" "$truth" 15
     done
 }
 
@@ -52,13 +51,6 @@ assert_true_holders() {
     prof-report --holders -f collapsed -o holders.txt locks.jfr
     for kind in "$@"; do
         assert_percent holders.txt ';Contended\.holdLong' 80 100 ";${CLASS_OF[$kind]} "
-    done
-}
-
-jdks_from() {
-    local jdk
-    for jdk in $(jdk_homes); do
-        (($(jdk_version "$jdk") < $1)) || echo "$jdk"
     done
 }
 
@@ -165,7 +157,7 @@ has_waits() {
 }
 
 @test "virtual threads' waits are true and have their names, at launch and after an attach" {
-    [[ -n $(jdks_from 21) ]] || skip "needs JDK 21 or later in JDKS"
+    require_jdk 21
     local jdk carriers=-Djdk.virtualThreadScheduler.parallelism=10
     for jdk in $(jdks_from 21); do
         record_locks "$jdk" "$carriers" Contended 0.6 virtual

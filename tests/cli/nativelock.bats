@@ -12,8 +12,7 @@ assert_waiting() {
     truth=$(awk '/^waited/ { last = $2 } END { print last }' "$2")
     prof-report -q -e nativelock -f collapsed -o waits.txt "$1"
     prof-report -q -e nativelock --holders --threads -f collapsed -o holders.txt "$1"
-    assert_between "$(samples waits.txt ';want_the_lock;')" \
-        $((truth * (100 - $3) / 100)) $((truth * (100 + $3) / 100))
+    assert_near "$(samples waits.txt ';want_the_lock;')" "$truth" "$3"
 }
 
 # contend ARGUMENT...: runs the workload, whose waiting must be found in full.

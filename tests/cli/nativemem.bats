@@ -313,5 +313,5 @@ SQL
     prof-record -e nativemem -o out.jfr -- sqlite3 :memory: <work.sql
     report out.jfr
     echo "valgrind $truth, prof $(bytes all.txt)"
-    assert_between "$(bytes all.txt)" $((truth * 97 / 100)) $((truth * 103 / 100))
+    assert_near "$(bytes all.txt)" "$truth" 3
 }

@@ -18,11 +18,6 @@ marked() {
     line_of objects.py "# at: $1"
 }
 
-# assert_near VALUE TRUTH PERCENT
-assert_near() {
-    assert_between "$1" $(($2 * (100 - $3) / 100)) $(($2 * (100 + $3) / 100))
-}
-
 # assert_as_tracemalloc RECORDING TRUTH
 assert_as_tracemalloc() {
     local line bytes

@@ -124,7 +124,7 @@ setup_file() {
     require_ptrace
     start_target "$PYTHON" "$SCENES/scenes.py" ready 0 split 600
     prof-attach start -F 1000 "$target"
-    wait_until has_used "$target" $(($(cpu_hundredths "$target") + 60))
+    await_work "$target" 60
     prof-attach stop --threads -o attached.collapsed "$target"
     assert_percent attached.collapsed "^\\[MainThread .*$(calls split repeat all_three sixty spin)" 51 69
     assert_percent attached.collapsed '\[incomplete\]' 0 1

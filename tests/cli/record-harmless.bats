@@ -136,7 +136,7 @@ assert_recorder_exits() {
     wait_until has_samples out.jfr 1000
     kill -KILL "$recorder"
     assert_recorder_exits 137
-    wait_until has_used "$target" $(($(cpu_hundredths "$target") + 30))
+    await_work "$target" 30
     has_samples out.jfr 1000
     prof-report --strict out.jfr
     jfr summary out.jfr

@@ -20,13 +20,6 @@ compile_for() {
     "$1/bin/javac" --enable-preview --release "$(jdk_version "$1")" -cp "$WORKLOADS" -d . "$ROOT/tests/workloads/java21/$2.java"
 }
 
-newer_jdks() {
-    local jdk
-    for jdk in $(jdk_homes); do
-        (($(jdk_version "$jdk") < 21)) || echo "$jdk"
-    done
-}
-
 @test "Split gives 60%, 30% and 10%, each within 3 points" {
     local jdk
     for jdk in $(jdk_homes); do
@@ -152,9 +145,9 @@ SOURCE
 }
 
 @test "a resumed virtual thread shows its frozen frames" {
-    [[ -n $(newer_jdks) ]] || skip "needs JDK 21 or later in JDKS"
+    require_jdk 21
     local jdk collector
-    for jdk in $(newer_jdks); do
+    for jdk in $(jdks_from 21); do
         compile_for "$jdk" VirtualThreads
         for collector in G1 Z; do
             # The JIT's records of a method that is inlined into itself can be off by one.
@@ -167,9 +160,9 @@ SOURCE
 }
 
 @test "foreign-function downcalls and upcalls" {
-    [[ -n $(newer_jdks) ]] || skip "needs JDK 21 or later in JDKS"
+    require_jdk 21
     local jdk
-    for jdk in $(newer_jdks); do
+    for jdk in $(jdks_from 21); do
         compile_for "$jdk" Foreign
         record_java "$jdk" "${preview[@]}" Foreign 1
         assert_whole_stacks 1

@@ -85,7 +85,7 @@ assert_one_line_error() {
 }
 
 @test "a setuid program runs, and the user is told why it has no samples" {
-    ((EUID == 0)) || skip "needs root"
+    require_root
     install -m 4755 -o nobody "$(type -P id)" id
     [[ $(./id -un) == nobody ]] || skip "this file system ignores setuid"
     run -0 prof-record -o out.jfr -- ./id -un

@@ -23,15 +23,6 @@ assert_percent() {
     assert_between "$(percent "$1" "$2" "${5:-}")" "$3" "$4"
 }
 
-# wait_until COMMAND...: polls for up to a minute.
-wait_until() {
-    local deadline=$((SECONDS + 60))
-    until "$@" 2>/dev/null; do
-        ((SECONDS < deadline)) || fail "gave up waiting for: $*"
-        sleep 0.05
-    done
-}
-
 # has_samples RECORDING COUNT
 has_samples() {
     [[ -f $1 ]] && (($(prof-report -q -f collapsed "$1" | samples -) >= $2))
@@ -44,6 +35,11 @@ cpu_hundredths() {
 # has_used PID HUNDREDTHS: of a second of CPU time.
 has_used() {
     (($(cpu_hundredths "$1") >= $2))
+}
+
+# await_work PID HUNDREDTHS: until it has used that much more CPU time.
+await_work() {
+    wait_until has_used "$1" $(($(cpu_hundredths "$1") + $2))
 }
 
 require_perf_events() {
@@ -60,6 +56,20 @@ require_kernel_frames() {
 
 jdk_version() {
     "$1/bin/javac" -version 2>&1 | sed -nE 's/^javac (1\.)?([0-9]+).*/\2/p'
+}
+
+# jdks_from OLDEST [NEWEST]: the homes of those releases, among the JDKs to test.
+jdks_from() {
+    local jdk version
+    for jdk in $(jdk_homes); do
+        version=$(jdk_version "$jdk")
+        ((version < $1 || version > ${2:-version})) || echo "$jdk"
+    done
+}
+
+# require_jdk OLDEST [NEWEST]
+require_jdk() {
+    [[ -n $(jdks_from "$@") ]] || skip "needs a JDK from $1${2:+ to $2} in JDKS"
 }
 
 # record_java JDK [JVM_OPTION...] WORKLOAD SECONDS: gives java.jfr, java.txt by thread, and java.out.

@@ -217,20 +217,15 @@ refuses() {
     assert_output 'main;f1 1'
 }
 
-# wait_for_line TEXT FILE
-wait_for_line() {
-    timeout 20 bash -c "until grep -qx '$1' '$2'; do sleep 0.05; done"
-}
-
 @test "--follow shows a pipe while it is still open" {
     mkfifo pipe
     prof-report --follow pipe >shown 3>&- &
     follower=$!
     exec {writer}>pipe
     cat profile >&"$writer"
-    wait_for_line '1,000 samples' shown
+    wait_until grep -qx '1,000 samples' shown
     cat profile >&"$writer"
-    wait_for_line '2,000 samples' shown
+    wait_until grep -qx '2,000 samples' shown
     exec {writer}>&-
     wait "$follower"
 }
@@ -238,11 +233,12 @@ wait_for_line() {
 @test "--follow shows a file as it grows, until it is stopped" {
     prof-report --follow profile >shown 3>&- &
     follower=$!
-    wait_for_line '1,000 samples' shown || true
+    # The follower must be stopped even if a line never comes. The last check finds that.
+    wait_until grep -qx '1,000 samples' shown || true
     printf 'main;emit 1' >>profile
     sleep 0.3
     printf '1\n' >>profile
-    wait_for_line '1,011 samples' shown || true
+    wait_until grep -qx '1,011 samples' shown || true
     kill -TERM "$follower"
     wait "$follower"
     assert_equal "$(grep 'samples$' shown | uniq)" $'1,000 samples\n1,011 samples'

@@ -18,12 +18,6 @@ own() {
         $1 == thread { for (i in names) if (names[i] == wanted) print $i }' target.out
 }
 
-# assert_near VALUE TRUTH PERCENT [OF]: within that share of OF, or else of the truth.
-assert_near() {
-    local margin=$((${4:-$2} * $3 / 100))
-    assert_between "$1" $(($2 - margin)) $(($2 + margin))
-}
-
 report_states() {
     prof-report -q -e "${1:-sched}" --threads -f collapsed -o states.txt sched.jfr
 }

@@ -38,21 +38,6 @@ make_public_folder() {
     chmod -R a+rX "$public"
 }
 
-require_root() {
-    ((EUID == 0)) || skip "needs root"
-}
-
-require_namespaces() {
-    require_root
-    unshare --mount --pid --net --fork true 2>/dev/null || skip "namespaces are forbidden"
-}
-
-require_ptrace() {
-    local scope
-    scope=$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)
-    ((scope == 0 || (EUID == 0 && scope < 3))) || skip "ptrace is restricted"
-}
-
 # start_container TMP_OPTIONS COMMAND...: as PID 1, with its own network and a /tmp that is mounted
 # so. All else is read-only, and our build is hidden. Sets `target`.
 start_container() {

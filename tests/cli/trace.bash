@@ -40,6 +40,16 @@ stop_traced() {
     jvm=
 }
 
+# on_jdks OLDEST NEWEST COMMAND...
+on_jdks() {
+    require_jdk "$1" "$2"
+    for jdk in $(jdks_from "$1" "$2"); do
+        echo "on $jdk"
+        "${@:3}"
+        stop_traced
+    done
+}
+
 has_played() {
     (($(grep -c 'done [a-z]' java.out) == scenes))
 }

@@ -72,7 +72,7 @@ record_program() {
     record_program -e nativelock -- ./contended 4 mutex sleep 200000 >truth
     local truth
     truth=$(awk '/^waited/ { last = $2 } END { print last }' truth)
-    assert_between "$(samples out.txt ';run_waiter;want_the_lock;')" $((truth * 85 / 100)) $((truth * 115 / 100))
+    assert_near "$(samples out.txt ';run_waiter;want_the_lock;')" "$truth" 15
 }
 
 @test "stacks that were copied on aarch64 unwind alike on both machines" {

@@ -16,14 +16,6 @@ collectors() {
     done
 }
 
-# jdks_from VERSION
-jdks_from() {
-    local jdk
-    for jdk in $(jdk_homes); do
-        (($(jdk_version "$jdk") < $1)) || echo "$jdk"
-    done
-}
-
 @test "bytes and objects are true with every collector" {
     for jdk in $(jdk_homes); do
         for collector in $(collectors "$jdk"); do

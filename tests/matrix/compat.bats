@@ -337,12 +337,6 @@ END
     done
 }
 
-# assert_near VALUE EXPECTED PERCENT
-assert_near() {
-    (($2 > 0)) || fail "nothing was expected"
-    assert_between "$1" $(($2 - $2 * $3 / 100)) $(($2 + $2 * $3 / 100))
-}
-
 # assert_same_totals FILE OPTION...: in samples, and in the event's own unit.
 assert_same_totals() {
     local total

@@ -61,7 +61,7 @@ check_waits() {
     local truth
     truth=$(awk '/^waited/ { last = $2 } END { print last }' truth)
     prof-report -q -e nativelock -f collapsed -o waits.txt out.jfr
-    assert_between "$(samples waits.txt ';want_the_lock;')" $((truth * 85 / 100)) $((truth * 115 / 100))
+    assert_near "$(samples waits.txt ';want_the_lock;')" "$truth" 15
     prof-report -q -e nativelock --holders --threads -f collapsed -o holders.txt out.jfr
     prof-report -q -e wall -f collapsed -o wall.txt out.jfr
     assert_percent wall.txt ';want_the_lock' 5 67

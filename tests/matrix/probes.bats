@@ -13,16 +13,13 @@ SQLITE_LIBRARY=-Djava.library.path=/usr/lib/$(uname -m)-linux-gnu/jni
 
 # for_each_jdk OLDEST FUNCTION: runs it in a folder of its own, with `jdk` set.
 for_each_jdk() {
-    local jdk version runs=0
-    for jdk in $(jdk_homes); do
-        version=$(jdk_version "$jdk")
-        ((version >= $1)) || continue
-        echo "on JDK $version"
+    local jdk
+    require_jdk "$1"
+    for jdk in $(jdks_from "$1"); do
+        echo "on $jdk"
         cd "$(mktemp -d "$BATS_TEST_TMPDIR/jdk.XXXXXX")" || return
         "$2"
-        runs=$((runs + 1))
     done
-    ((runs > 0)) || skip "needs JDK $1"
 }
 
 # probe_twice PROBES CHECK ARGUMENT...: at launch, and in the second round after an attach.

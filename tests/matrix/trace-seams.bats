@@ -6,20 +6,6 @@ load ../cli/helpers
 load ../cli/recording
 load ../cli/trace
 
-# on_jdks OLDEST NEWEST COMMAND...
-on_jdks() {
-    local version has_run=
-    for jdk in $(jdk_homes); do
-        version=$(jdk_version "$jdk")
-        ((version >= $1 && version <= $2)) || continue
-        echo "on $jdk"
-        "${@:3}"
-        stop_traced
-        has_run=yes
-    done
-    [[ $has_run ]] || skip "no JDK from $1 to $2"
-}
-
 start_scene() {
     open_input
     "$jdk/bin/java" -cp "$WORKLOADS" TracedSeams "$1" <input >java.out 2>&1 3>&- &

@@ -5,18 +5,6 @@ load ../cli/helpers
 load ../cli/recording
 load ../cli/trace
 
-on_each_jdk() {
-    for jdk in $(jdk_homes); do
-        echo "on $jdk"
-        "$@"
-        stop_traced
-    done
-}
-
-has_virtual_threads() {
-    (($(jdk_version "$jdk") >= 21))
-}
-
 count_shapes() {
     record --trace 'Traced*.*' --trace-calls -- Traced shapes bundle collect
     assert_shapes_are_exact
@@ -27,7 +15,6 @@ count_shapes() {
 }
 
 count_virtual_calls() {
-    has_virtual_threads || return 0
     record --trace Traced.tiny --trace Traced.yielding:0 -- Traced virtual
     assert_calls Traced.tiny 100000
     assert_calls Traced.yielding 1000
@@ -43,27 +30,27 @@ refuse_late() {
 }
 
 @test "a tiny method that C2 inlines is counted exactly" {
-    on_each_jdk assert_inlined_calls_are_exact
+    on_jdks 8 99 assert_inlined_calls_are_exact
 }
 
 @test "recursion, locks, constructors, loaders and GC pauses" {
-    on_each_jdk count_shapes
+    on_jdks 8 99 count_shapes
 }
 
 @test "after an attach, dump and stop are exact, and the code is restored" {
-    on_each_jdk assert_attach_counts_and_restores
+    on_jdks 8 99 assert_attach_counts_and_restores
 }
 
 @test "the JDK's core classes can be traced" {
-    on_each_jdk assert_core_classes_can_be_traced
+    on_jdks 8 99 assert_core_classes_can_be_traced
 }
 
 @test "calls on virtual threads are exact" {
-    on_each_jdk count_virtual_calls
+    on_jdks 21 99 count_virtual_calls
 }
 
 @test "a pattern that comes to match too much is given up, and the program runs on" {
-    on_each_jdk refuse_late
+    on_jdks 8 99 refuse_late
 }
 
 @test "a hundred million calls from 400 threads are exact, though they are read as they are made" {
@@ -74,7 +61,7 @@ refuse_late() {
 }
 
 @test "counts and times are as true where the kernel does not trust the CPU's counter" {
-    unshare --mount true 2>/dev/null || skip "namespaces are forbidden"
+    require_namespaces
     echo hpet >source
     unshare --mount bash -ec '
         mount --bind source /sys/devices/system/clocksource/clocksource0/current_clocksource
