@@ -110,10 +110,11 @@ assert_unharmed() {
     require_namespaces
     require_ptrace
     make_public_folder
-    local jdk options
+    local jdk options has_run=
     for jdk in $(jdk_homes); do
         # A JDK under our home folder is closed to other users.
         "${AS_STRANGER[@]}" test -x "$jdk/bin/java" || continue
+        has_run=yes
         for options in exec noexec; do
             start_container "$options" "${AS_STRANGER[@]}" "$jdk/bin/java" -cp "$public" Stuck
             visit
@@ -124,6 +125,7 @@ assert_unharmed() {
             assert_undisturbed
         done
     done
+    [[ $has_run ]] || skip "no JDK here is open to other users"
 }
 
 @test "a container with nowhere to write: a native process is sampled, and a JVM's need is named" {

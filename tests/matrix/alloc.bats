@@ -39,6 +39,7 @@ collectors() {
 }
 
 @test "a lambda's class has the same name in every run" {
+    require_jdk 11
     for jdk in $(jdks_from 11); do
         record_heap "$jdk" '--alloc 0' Allocating threads 1
         prof-report -q -f collapsed heap.jfr | grep -E ';Allocating[$]{2}Lambda([$][0-9]+)? [0-9]+$'
@@ -69,6 +70,7 @@ collectors() {
 }
 
 @test "a leak has its true size with every collector" {
+    require_jdk 11
     for jdk in $(jdks_from 11); do
         for collector in $(collectors "$jdk"); do
             record_heap "$jdk" '--alloc 128k --live' -XX:+UnlockExperimentalVMOptions "$collector" \
@@ -79,6 +81,7 @@ collectors() {
 }
 
 @test "what dies in the old generation is no leak, once that has been collected" {
+    require_jdk 11
     for jdk in $(jdks_from 11); do
         record_heap "$jdk" '--alloc 128k --live' -XX:+UseSerialGC -Xms176m -Xmx176m -Xmn8m \
             -Xlog:gc:gc.log Leaking 450 promoting
@@ -89,8 +92,8 @@ collectors() {
 }
 
 @test "JDK 8 refuses live, and says what an attach cannot see" {
-    for jdk in $(jdk_homes); do
-        (($(jdk_version "$jdk") == 8)) || continue
+    require_jdk 8 8
+    for jdk in $(jdks_from 8 8); do
         record_heap "$jdk" '-e live' Allocating mixed 1
         grep -q 'live is missing, since it needs .* JDK 11' record.err
         start_jvm "$jdk" -XX:+UseParallelGC Allocating mixed 1 told
@@ -103,12 +106,13 @@ collectors() {
 }
 
 @test "a stripped libjvm has the JVM's own sampler and no TLAB hooks, and both are said" {
+    require_jdk 11
     for jdk in $(jdks_from 11 | head -n 1); do
         cp -rL "$jdk" stripped 2>/dev/null || true
         strip stripped/lib/server/libjvm.so
         record_heap "$PWD/stripped" '-e alloc' Allocating mixed 50
         grep -q 'could not be corrected' record.err
-        grep huge java.out >huge.out && mv huge.out java.out
+        sed -i '/huge/!d' java.out
         assert_true_amounts 10 -e alloc
         record_heap "$PWD/stripped" '-e alloc --tlab' Allocating mixed 1
         grep -q 'alloc is missing, since the TLAB hooks need' record.err
@@ -117,6 +121,7 @@ collectors() {
 
 @test "async-profiler can have the sampler after us, and we say so when it has it first" {
     [[ -d ${ASPROF_HOME:-} ]] || skip "ASPROF_HOME is not set"
+    require_jdk 11
     for jdk in $(jdks_from 11); do
         start_jvm "$jdk" Allocating mixed 50 told
         prof-attach -q -e alloc,live -d 0.1 -o heap.jfr "$jvm"

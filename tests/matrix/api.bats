@@ -66,6 +66,7 @@ END
 }
 
 @test "a span follows its virtual thread from carrier to carrier" {
+    require_jdk 21
     on_each_jdk check_virtual_threads
 }
 

@@ -9,13 +9,15 @@ load ../cli/gauges
 
 # for_each_jdk CHECK OPTION...: on those that have the options.
 for_each_jdk() {
-    local jdk options=(-XX:+UnlockExperimentalVMOptions "${@:2}")
+    local jdk options=(-XX:+UnlockExperimentalVMOptions "${@:2}") offers=0
     for jdk in $(jdk_homes); do
         "$jdk/bin/java" "${options[@]}" -version 2>/dev/null || continue
+        offers=1
         record_levels "$jdk" "${options[@]}"
         assert_heap_is_what_is_kept
         "$1"
     done
+    ((offers)) || skip "no JDK here offers it"
 }
 
 has_all() {

@@ -8,8 +8,8 @@ load ../cli/targets
 load ../cli/loop
 
 @test "no event is lost or repeated at a rotation, on each JDK that has live" {
-    for jdk in $(jdk_homes); do
-        (($(jdk_version "$jdk") >= 11)) || continue
+    require_jdk 11
+    for jdk in $(jdks_from 11); do
         rm -f p-*.jfr
         check_every_event_across_rotations
     done

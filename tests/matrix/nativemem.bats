@@ -75,9 +75,9 @@ JAVA
 }
 
 @test "nor are the collector's tables, which grow with the heap" {
+    require_jdk 11
     local jdk
-    for jdk in $(jdk_homes); do
-        [[ -d $jdk/jre ]] && continue
+    for jdk in $(jdks_from 11); do
         prof-record --nativemem 0 -o out.jfr -- "$jdk/bin/java" -XX:+UseG1GC -Xms8m -Xmx1g \
             -Xlog:gc+ergo+heap=debug:gc.log -cp "$WORKLOADS" Leaking 200
         grep -qi 'expand the heap' gc.log
