@@ -85,7 +85,7 @@ setup_file() {
 @test "garbage that no collection has seen is no leak, and is said to be in live" {
     record_heap "$JDK" '-e live' -XX:+UseSerialGC -Xms256m -Xmn200m Leaking 20
     grep -q 'live includes .* that may be garbage' record.err
-    run prof-report --leak -f collapsed heap.jfr
+    run -0 prof-report --leak -f collapsed heap.jfr
     refute_output --partial Leaking
     assert_output --partial 'nothing is left after --leak'
 }

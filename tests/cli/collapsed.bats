@@ -7,8 +7,7 @@ CLEAN=$'main;café 2.5\nmain;step 2 100\nmain;wait 7'
 
 # Reads standard input through a pipe, and expects CLEAN with no message.
 assert_reads_as_clean() {
-    run prof-report --strict -f collapsed
-    assert_success
+    run -0 prof-report --strict -f collapsed
     assert_output "$CLEAN"
 }
 
@@ -29,7 +28,7 @@ assert_reads_as_clean() {
 }
 
 @test "two counts on every line are a comparison, and text shows the second" {
-    run prof-report -f collapsed <<<$'a;b 5 7\na;gone 3 0'
+    run -0 prof-report -f collapsed <<<$'a;b 5 7\na;gone 3 0'
     assert_output $'a;b 7\na;gone 0'
 }
 
@@ -40,8 +39,7 @@ assert_reads_as_clean() {
 
 @test "a line without a count is skipped with its number, which --strict refuses" {
     printf 'a;b 1\na;c\na;d 2\na;e -3\n' >damaged
-    run prof-report -f collapsed -o kept damaged
-    assert_success
+    run -0 prof-report -f collapsed -o kept damaged
     assert_output --regexp 'damaged: skipped .*: line 2, line 4$'
     assert_equal "$(<kept)" $'a;b 1\na;d 2'
 
@@ -60,13 +58,13 @@ assert_reads_as_clean() {
 }
 
 @test "a count with a thousands separator or a decimal comma is not guessed at" {
-    run prof-report -f collapsed <<<$'a;b 1\na;c 1,234'
+    run -0 prof-report -f collapsed <<<$'a;b 1\na;c 1,234'
     assert_line --partial 'line 2'
     refute_line --partial 'a;c'
 }
 
 @test "a count without frames is kept" {
-    run prof-report -f collapsed <<<$'a 1\n 4'
+    run -0 prof-report -f collapsed <<<$'a 1\n 4'
     assert_output $'[no stack] 4\na 1'
 }
 
@@ -88,22 +86,22 @@ assert_reads_as_clean() {
 
 @test "frame types merge unless --ann asks for them" {
     printf 'A.run_[j];read_[k] 1\nA.run_[0];read_[k] 2\n' >typed
-    run prof-report -f collapsed typed
+    run -0 prof-report -f collapsed typed
     assert_output 'A.run;read_[k] 3'
-    run prof-report -f collapsed --ann typed
+    run -0 prof-report -f collapsed --ann typed
     assert_output $'A.run_[0];read_[k] 2\nA.run_[j];read_[k] 1'
 }
 
 @test "thread roots are read back as threads" {
     printf '[main tid=7];a 1\n[pool 1 tid=8];b 2\n' >threads
-    run prof-report -f collapsed --threads --thread 'pool*' threads
+    run -0 prof-report -f collapsed --threads --thread 'pool*' threads
     assert_output '[pool 1 tid=8];b 2'
 }
 
 @test "a root that starts like a comment survives a round trip" {
     printf 'main;#worker;run 3\nmain;#1 2\nmain;# x;run 4\n' |
         prof-report -f collapsed --skip 1 >rooted
-    run prof-report -f collapsed rooted
+    run -0 prof-report -f collapsed rooted
     assert_output "$(<rooted)"
     assert_equal "${#lines[@]}" 3
 }

@@ -18,7 +18,7 @@ total_of_all() {
         done | awk '{ sum += $1 } END { printf "%.0f", sum }'
 }
 
-# measure FILE KEY: prints the figure, or nothing for a key that is not one.
+# measure FILE KEY: prints the figure, or "none" for a key that is not one.
 measure() {
     case $2 in
     sum | sum_after) total "$1" ;;
@@ -27,6 +27,7 @@ measure() {
     samples.*) total "$1" -e "${2#*.}" --samples ;;
     total.*) total "$1" -e "${2#*.}" --total ;;
     jdk.* | datadog.*) total "$1" -e "$2" --samples ;;
+    *) echo none ;;
     esac
 }
 
@@ -36,9 +37,9 @@ check_folder() {
     while IFS=$'\t' read -r file expected; do
         for pair in $expected; do
             actual=$(measure "$CORPUS/$file" "${pair%=*}")
-            [[ -n $actual ]] || continue
+            [[ $actual != none ]] || continue
             checked=$((checked + 1))
-            [[ $actual == "${pair##*=}" ]] || wrong+="$file: $pair, but got $actual"$'\n'
+            [[ $actual == "${pair##*=}" ]] || wrong+="$file: $pair, but got '$actual'"$'\n'
         done
         prof-report -q -o /dev/null "$CORPUS/$file" || wrong+="$file is refused"$'\n'
     done < <(cut -f 1,7 "$CORPUS/MANIFEST.tsv" | grep "^$1/" | grep -vE "$REFUSED")

@@ -40,7 +40,8 @@ svg_frames() {
     assert_line 'b (10 samples before, 30 samples after, +200.00%)'
 
     printf 'a\0b;\xff\x1b[2J;</script> 1\n' >odd.txt
-    diff <(prof-report -f html odd.txt | prof-report -f collapsed) <(prof-report -f collapsed odd.txt)
+    prof-report -f collapsed odd.txt >expected
+    prof-report -f html odd.txt | prof-report -f collapsed | diff expected -
 }
 
 @test "a page merges with other inputs" {
@@ -64,8 +65,9 @@ svg_frames() {
     file=$CORPUS/jfr/jdk17-cpu-alloc-park.jfr.gz
     prof-report -o page.html "$file"
     for event in cpu alloc; do
-        diff <(prof-report -e "$event" --threads --total -f collapsed page.html) \
-            <(prof-report -e "$event" --threads --total -f collapsed "$file")
+        prof-report -e "$event" --threads --total -f collapsed "$file" >expected
+        assert [ -s expected ]
+        prof-report -e "$event" --threads --total -f collapsed page.html | diff expected -
     done
 }
 

@@ -10,6 +10,19 @@ require_perf() {
     perf record -q -N -o /dev/null -- true || skip "perf cannot record here"
 }
 
+# Many tests ask our own tools whether to skip, so a fault in the answer would only hide them.
+@test "where perf can record, our tools say that they can" {
+    require_perf
+    run -0 prof-record -o /dev/null -- true
+    assert_output --partial '(cpu)'
+    run -0 prof-attach list
+    assert_line --regexp '^page-faults +yes '
+    local name
+    for name in context-switches mem:ADDRESS FUNCTION uprobes kprobe:FUNCTION; do
+        assert_line --regexp "^ *$name +(yes|no) "
+    done
+}
+
 @test "the commands in the manual's tables run" {
     require_perf
     printf '#!/bin/sh\nexec %q 0.05\n' "$WORKLOADS/inlined" >app

@@ -72,6 +72,7 @@ growth_of() {
     assert_equal "$(last_reading jdk.jfr collections)" \
         "$(jq '[.recording.events[].values.gcId // empty] | max + 1' events.json)"
     run -0 jq '.recording.events[].values | .heapUsed // empty' events.json
+    assert_output --regexp '^[0-9]'
     assert_equal "$(readings jdk.jfr heap | grep -cxFf - <(echo "$output"))" "${#lines[@]}"
 }
 
@@ -88,9 +89,11 @@ growth_of() {
     { cat events && series heap 1 2 3 && echo 'resident 2900 7 2'; } | recording 3 >gauged.jfr
     local format
     for format in text collapsed json perf-script pprof html; do
-        cmp <(prof-report -f "$format" plain.jfr 2>&1) <(prof-report -f "$format" gauged.jfr 2>&1)
+        prof-report -f "$format" plain.jfr &>expected
+        prof-report -f "$format" gauged.jfr 2>&1 | cmp expected -
     done
-    cmp <(prof-diff plain.jfr plain.jfr 2>&1) <(prof-diff gauged.jfr gauged.jfr 2>&1)
+    prof-diff plain.jfr plain.jfr &>expected
+    prof-diff gauged.jfr gauged.jfr 2>&1 | cmp expected -
     run -0 prof-report -f collapsed <(series heap 1 2 3 | recording 3)
     assert_output 'prof-report: warning: the input holds no samples'
 }

@@ -83,9 +83,8 @@ record() {
 @test "a static program keeps its status, and says what it cannot give" {
     run -1 prof-record -o static.jfr -- "$PROGRAMS/launcher" false
     require_perf_events
-    run prof-record -e cpu,wall -o static.jfr -- "$PROGRAMS/split" 0.05
+    run -0 prof-record -e cpu,wall -o static.jfr -- "$PROGRAMS/split" 0.05
     assert_output --partial 'has only CPU samples'
-    run prof-record -e ctimer -o static.jfr -- "$PROGRAMS/split" 0.05
-    assert_success
+    run -0 prof-record -e ctimer -o static.jfr -- "$PROGRAMS/split" 0.05
     assert_output --partial 'takes the cpu event'
 }

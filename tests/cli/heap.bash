@@ -55,6 +55,7 @@ jvm_code_sum() {
     IFS='- ' read -r _ end _ < <(grep 'r-xp.*/libjvm\.so' "/proc/$jvm/maps" | tail -n 1)
     dd if="/proc/$jvm/mem" bs=4096 skip=$((0x$start / 4096)) count=$(((0x$end - 0x$start) / 4096)) \
         status=none | cksum
+    ((PIPESTATUS[0] == 0))
 }
 
 # compiled_sizes LOG: the bytes of machine code in each of Allocating.confined's compilations.

@@ -14,6 +14,7 @@ homes() {
 }
 
 setup_file() {
+    assert [ -n "$(homes)" ]
     cd "$BATS_FILE_TMPDIR" || return
     javac --release 11 -d classes "$ROOT/tests/oracles/JfrStacks.java" \
         "$ROOT/tests/workloads/java/FlightRecorded.java"
@@ -62,7 +63,7 @@ summary_count() {
 
     jfr print --json --stack-depth 0 --events jdk.ObjectAllocationInNewTLAB jdk.jfr >theirs
     assert_equal "$(total --alloc jdk.jfr)" "$(jq '[.recording.events[].values.tlabSize] | add' theirs)"
-    run prof-report -q --alloc -f collapsed jdk.jfr
+    run -0 prof-report -q --alloc -f collapsed jdk.jfr
     assert_line --regexp '^\[truncated\];.*FlightRecorded.spin;long\[\] [0-9]+$'
 }
 
@@ -134,7 +135,9 @@ summary_count() {
     "$home/bin/jfr" help scrub &>/dev/null || skip "this JDK has no jfr scrub"
     prof-report -o ours.jfr jdk.jfr
     "$home/bin/jfr" scrub --exclude-events prof.Recording ours.jfr scrubbed.jfr
-    diff <(our_stacks jdk.ExecutionSample scrubbed.jfr) <(our_stacks jdk.ExecutionSample jdk.jfr)
+    our_stacks jdk.ExecutionSample jdk.jfr >expected
+    assert [ -s expected ]
+    our_stacks jdk.ExecutionSample scrubbed.jfr | diff expected -
 }
 
 @test "fractions and huge counts survive, in a small file" {
@@ -245,9 +248,9 @@ END
     prof-record -q -F 250 -o spin.jfr -- ./spin
     prof-report -o spin.pb.gz spin.jfr
     for file in spin.jfr spin.pb.gz; do
-        run prof-report -q -f collapsed "$file"
+        run -0 prof-report -q -f collapsed "$file"
         assert_line --regexp ';spin\+0x[0-9a-f]+;spin\+0x[0-9a-f]+ [0-9]+$'
-        run prof-report -q -f collapsed --symbols symbols "$file"
+        run -0 prof-report -q -f collapsed --symbols symbols "$file"
         assert_line --regexp ';main;hidden_loop [0-9]+$'
     done
 }
@@ -262,7 +265,7 @@ END
 
 @test "a native frame's class is its library, under a name that is no array's" {
     prof-report -o ours.jfr "$ROOT/tests/recordings/format-1.jfr"
-    run jfr print --stack-depth 100 ours.jfr
+    run -0 jfr print --stack-depth 100 ours.jfr
     assert_line --partial ' libc.so.6.start_thread()'
     assert_line --partial ' kernel.vfs_read()'
 }

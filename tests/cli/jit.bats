@@ -85,7 +85,7 @@ END
     script='const vm = require("vm"), fs = require("fs")'
     "${NODE:-node}" --no-perf-basic-prof -e "$script
         fs.writeFileSync('cache', new vm.Script('1').createCachedData())"
-    run prof-record -q -o /dev/null -- "${NODE:-node}" --no-perf-basic-prof -p "$script
+    run -0 prof-record -q -o /dev/null -- "${NODE:-node}" --no-perf-basic-prof -p "$script
         new vm.Script('1', {cachedData: fs.readFileSync('cache')}).cachedDataRejected"
     assert_output false
 }

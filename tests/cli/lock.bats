@@ -149,7 +149,7 @@ has_waits() {
         start_jvm "$jdk" Stuck
         prof-attach start -q -e lock "$jvm"
         wait_until has_waits 2 '^Deadlock'
-        run prof-report -e lock locks.jfr
+        run -0 prof-report -e lock locks.jfr
         assert_line --regexp '\[left-first .* java/lang/Object .*held by \[right-first '
         assert_line --regexp '\[right-first .* java/lang/Object .*held by \[left-first '
         stop_jvm
@@ -180,13 +180,13 @@ has_waits() {
         (($(jdk_version "$jdk") < 21)) || program+=(virtual)
         "${program[@]}" 2>&1 | tr -d 0-9 >alone.txt
         prof-record -q -e lock -o locks.jfr -- "${program[@]}" 2>&1 | tr -d 0-9 >recorded.txt
+        grep -q '^semaphore' alone.txt
         diff alone.txt recorded.txt
     done
 }
 
 @test "a program that is not Java has its other events, and a message that says why" {
-    run prof-record -e lock,wall --wall 5ms -o out.jfr -- sleep 0.2
-    assert_success
+    run -0 prof-record -e lock,wall --wall 5ms -o out.jfr -- sleep 0.2
     assert_output --partial 'the lock event is missing, since no Java program ran'
     prof-report -e wall -f collapsed out.jfr | grep -q nanosleep
 }

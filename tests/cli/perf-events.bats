@@ -224,7 +224,7 @@ perfs_encoding() {
     assert_rounds 20 counted
     record -e page-faults -- "$OCCURRENCES-static" child 5
     (($(samples stacks.txt ';main;run_with_child;') >= 2))
-    run ! grep warning messages.txt
+    run -1 grep warning messages.txt
 }
 
 @test "a JVM's events have Java frames, at launch and in the agent's string" {

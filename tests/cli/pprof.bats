@@ -93,7 +93,9 @@ native_sample() {
 @test "go tool pprof finds the same stacks in what we write" {
     for pair in cpu:{samples,cpu} heap:inuse_space goroutine:goroutine block:{contentions,delay}; do
         prof-report -q -o ours.pb.gz "${pair%:*}.pb.gz"
-        diff <(go_stacks ours.pb.gz "${pair#*:}") <(go_stacks "${pair%:*}.pb.gz" "${pair#*:}")
+        go_stacks "${pair%:*}.pb.gz" "${pair#*:}" >expected
+        assert [ -s expected ]
+        go_stacks ours.pb.gz "${pair#*:}" | diff expected -
     done
 }
 
@@ -107,7 +109,7 @@ native_sample() {
     recording=$ROOT/tests/recordings/format-1.jfr
     prof-report -f pprof "$recording" | prof-report -q -f collapsed --threads --lines |
         diff - <(prof-report -f collapsed --threads --lines "$recording")
-    run prof-report -f collapsed --ann ours.pb
+    run -0 prof-report -f collapsed --ann ours.pb
     assert_line 'a/B.run;a/B.helper_[i];read;vfs_read_[k] 3'
 }
 
@@ -129,9 +131,9 @@ native_sample() {
     encode wall milliseconds space kilobytes main >units.pb <<<'
         sample_type { type: 1 unit: 2 } sample_type { type: 3 unit: 4 }
         sample { location_id: 5 value: [3, 2] }'
-    run prof-report -f json -e wall units.pb
+    run -0 prof-report -f json -e wall units.pb
     assert_equal "$(jq -c '[.total, .unit]' <<<"$output")" '[3000000,"nanoseconds"]'
-    run prof-report -f json -e space units.pb
+    run -0 prof-report -f json -e space units.pb
     assert_equal "$(jq -c '[.total, .unit]' <<<"$output")" '[2048,"bytes"]'
 }
 

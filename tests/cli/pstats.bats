@@ -24,7 +24,7 @@ END
 }
 
 @test "direct callers are exact, and recursion reaches the root" {
-    run prof-report -q -f collapsed --samples calls.pstats
+    run -0 prof-report -q -f collapsed --samples calls.pstats
     top='<built-in method builtins.exec>;<module> (calls.py)'
     assert_line "$top;light (calls.py);work (calls.py) 10"
     assert_line "$top;heavy (calls.py);work (calls.py) 30"
@@ -46,7 +46,7 @@ marshal.dump({
     leaf: (2**40, 2**40, 4.0, 4.0, {middle: (2**40, 2**40, 4.0, 4.0)}),
 }, open("made.pstats", "wb"), 2)
 END
-    run prof-report -f collapsed made.pstats
+    run -0 prof-report -f collapsed made.pstats
     assert_line --partial 'estimated'
     assert_line 'top (p.py);one (p.py);middle (p.py);leaf (p.py) 1000000000'
     assert_line 'top (p.py);two (p.py);middle (p.py);leaf (p.py) 3000000000'
@@ -56,7 +56,7 @@ END
     printf 'import time\ntime.sleep(0.1)\n' >slow_module.py
     printf 'import slow_module\ndef work(): pass\nwork()\n' >app.py
     python3 -B -m cProfile -o app.pstats app.py
-    run prof-report -q -f collapsed --samples -I '^work' app.pstats
+    run -0 prof-report -q -f collapsed --samples -I '^work' app.pstats
     assert_output '<built-in method builtins.exec>;<module> (app.py);work (app.py) 1'
 }
 

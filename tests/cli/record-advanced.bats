@@ -50,15 +50,15 @@ record_pinned() {
     ((count >= 5))
     jfr print --json --events jdk.ExecutionSample single.jfr >events.json
     assert_equal "$(jq '[.recording.events[].values.startTime] | unique | length' events.json)" "$count"
-    assert_equal "$(prof-report -q -e cpu -f collapsed single.jfr)" ''
+    run -0 prof-report -q -e cpu -f collapsed single.jfr
+    assert_output ''
 }
 
 @test "--target-cpu keeps only that CPU's samples" {
     read -r _ second _ < <(allowed_cpus)
     record_pinned --target-cpu "${second:-0}" 2>messages.txt
     assert_between "$(samples pinned.txt ';main')" 360 450
-    run grep 'has no samples' messages.txt
-    assert_failure
+    run -1 grep 'has no samples' messages.txt
 }
 
 @test "a program that is sampled from outside gets its CPU and its addresses too" {
@@ -116,8 +116,7 @@ END
 @test "a process keeps the signal of its first recording, and says so" {
     start_java
     prof-attach -d 0.1 --signal 40 -o first.jfr "$target"
-    run prof-attach -d 0.3 -e cpu,wall -o second.jfr "$target"
-    assert_success
+    run -0 prof-attach -d 0.3 -e cpu,wall -o second.jfr "$target"
     assert_output --partial 'keeps the signal of its first recording'
     kill -0 "$target"
 }
@@ -184,7 +183,7 @@ print(ticks / rate)' "$1"
     assert_equal "$(jfr_count dump.jfr jdk.GarbageCollection) $(jfr_count stop.jfr jdk.GarbageCollection)" '1 2'
     prof-report -e wall -f collapsed stop.jfr | grep -q Stuck
     assert_between "$(jfr summary stop.jfr | awk '$1 == "Duration:" { print $2 }')" 0 600
-    run jcmd "$target" JFR.check
+    run -0 jcmd "$target" JFR.check
     assert_output --partial 'No available recordings'
     assert_equal "$(find . -name 'prof-*.jfr')" ''
 }
@@ -204,10 +203,9 @@ flights_say() {
 }
 
 @test "--jfrsync says why the JDK's events are missing, and the program runs on" {
-    run prof-record --jfrsync nonesuch -o none.jfr -- java -cp "$WORKLOADS" Split 0.01
-    assert_success
+    run -0 prof-record --jfrsync nonesuch -o none.jfr -- java -cp "$WORKLOADS" Split 0.01
     assert_output --regexp 'did not start.*nonesuch'
-    run prof-record --jfrsync default -o none.jfr -- true
+    run -0 prof-record --jfrsync default -o none.jfr -- true
     assert_output --partial 'no Java program ran'
 }
 

@@ -9,9 +9,10 @@ teardown() {
 }
 
 # assert_undisturbed COMMAND...: the same output and status as alone, on every clock at a high rate,
-# and with every kind of wait.
+# and with every kind of wait. Sets `expected_status`.
 assert_undisturbed() {
-    local clock expected_status=0 status
+    local clock status
+    expected_status=0
     "$@" >expected 2>&1 || expected_status=$?
     for clock in "${CLOCKS[@]}" "cpu,$WAITS --wall 500us"; do
         status=0
@@ -26,7 +27,7 @@ assert_undisturbed() {
 assert_succeeds_undisturbed() {
     assert_undisturbed "$@"
     has_samples out.jfr 10
-    ! grep 'not true' expected
+    ((expected_status == 0)) || fail "alone, it ends with $expected_status: $(<expected)"
 }
 
 # start_spinning PROF_RECORD_OPTION...: sets `recorder` and `target`.
@@ -62,7 +63,7 @@ assert_recorder_exits() {
 
 @test "ignored and blocked signals, descriptors and limits are inherited as they were" {
     env --ignore-signal=TRAP,CHLD,PIPE --block-signal=TRAP,USR1 bash -c '
-        show() { "$@" env grep -E "^Sig(Blk|Ign)|files" /proc/self/limits -h; "$@" env --list-signal-handling true 2>&1; }
+        show() { "$@" env grep files /proc/self/limits; "$@" env --list-signal-handling true 2>&1; }
         show >expected
         show prof-record -q -o out.jfr -- >actual'
     grep -q 'TRAP.*BLOCK,IGNORE' expected

@@ -51,7 +51,7 @@ END
 }
 
 @test "the tree puts the heaviest branch first" {
-    run prof-report -f tree --percent-limit 10 profile
+    run -0 prof-report -f tree --percent-limit 10 profile
     assert_output - <<'END'
 1,000 samples
 

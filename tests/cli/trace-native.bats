@@ -60,7 +60,7 @@ figure() {
 @test "a running program is traced without the agent" {
     start_target "$OCCURRENCES" threads 100 go
     prof-attach start --trace counted -o out.jfr "$target"
-    run ! grep libprofagent "/proc/$target/maps"
+    run -1 grep libprofagent "/proc/$target/maps"
     touch go
     wait "$target"
     has_all_calls() { (($(figure counted calls) == 1600)); }

@@ -59,7 +59,7 @@ jdk_count() {
 }
 
 @test "--holders has the JDK's previous owner, and the same total in every format" {
-    run prof-report -f collapsed --holders --threads waits.jfr
+    run -0 prof-report -f collapsed --holders --threads waits.jfr
     assert_line --regexp '^\[keeper tid=[0-9]+\];\[held by keeper\];FlightWaits.Ledger [0-9]+$'
     assert_line --regexp '^\[unknown thread\];\[unknown holder\];.*NonfairSync [0-9]+$'
     total=$(report .total --lock)

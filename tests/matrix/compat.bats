@@ -72,10 +72,19 @@ place_of_event() {
 # assert_profile FILE EXAMPLE: it has the format that the example asks for, and Primes's stacks.
 assert_profile() {
     case $2 in
-    *.html*) assert_page "$1" && stacks_of "$1" ;;
-    *.jfr*) assert_recording "$1" && stacks_of "$1" --strict ;;
+    *.html*)
+        assert_page "$1"
+        stacks_of "$1"
+        ;;
+    *.jfr*)
+        assert_recording "$1"
+        stacks_of "$1" --strict
+        ;;
     *collapsed*) stacks_of "$1" --strict ;;
-    *) assert_equal "$(head -n 1 "$1")" '--- Execution profile ---' && cp "$1" stacks.txt ;;
+    *)
+        assert_equal "$(head -n 1 "$1")" '--- Execution profile ---'
+        cp "$1" stacks.txt
+        ;;
     esac
     local place
     place=$(place_of_event "$2")

@@ -39,7 +39,7 @@ assert_no_complaints() {
         </event></configuration>' >"$settings"
     for jdk in $(jdk_homes); do
         assert_no_complaints "$jdk" --jfrsync "$settings"
-        run jfr summary all.jfr
+        run -0 jfr summary all.jfr
         assert_line --regexp 'jdk.JVMInformation +[1-9]'
     done
 }
