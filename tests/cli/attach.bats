@@ -172,18 +172,34 @@ is_as_it_was() {
     record_samples 10 out.collapsed
 }
 
+# has_frame RECORDING REGEX
+has_frame() {
+    prof-report -q -f collapsed "$1" | grep -q "$2"
+}
+
 @test "-p takes several processes for as long as a command, and -t one thread" {
     start_jvm Split
-    local first=$jvm
+    local first=$jvm status=0
     start_jvm Garbage
-    run -3 prof-record -F 1000 -o out.collapsed -p "$first,$jvm" -- sh -c 'sleep 1; exit 3'
-    grep -q 'Split\.sixty' out.collapsed
-    grep -q 'Garbage\.churn' out.collapsed
+    mkfifo enough
+    prof-record -F 1000 -o both.jfr -p "$first,$jvm" -- sh -c 'read -r line; exit 3' <>enough 3>&- &
+    started+=("$!")
+    wait_until has_frame both.jfr 'Split\.sixty'
+    wait_until has_frame both.jfr 'Garbage\.churn'
+    echo >enough
+    wait "$!" || status=$?
+    assert_equal "$status" 3
 
     local rival
-    rival=$(basename "$(dirname "$(grep -lx rival /proc/"$jvm"/task/*/comm)")")
-    prof-record -F 1000 --threads -o out.collapsed -t "$rival" -d 1
-    assert_percent out.collapsed "^\\[rival tid=$rival\\]" 100 100
+    wait_until grep -qx rival /proc/"$jvm"/task/*/comm
+    rival=$(grep -lx rival /proc/"$jvm"/task/*/comm | cut -d / -f 5)
+    prof-record -F 1000 -o one.jfr -t "$rival" 3>&- &
+    started+=("$!")
+    wait_until has_samples one.jfr 50
+    kill -INT "$!"
+    wait "$!"
+    prof-report --threads -o one.collapsed one.jfr
+    assert_percent one.collapsed "^\\[rival tid=$rival\\]" 100 100
 }
 
 @test "only root and the owner can control a recording" {

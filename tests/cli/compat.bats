@@ -30,6 +30,11 @@ has_recorded() {
     (($(asprof metrics "$target" | awk '$1 == "samples_total" { print $2 }') >= $1))
 }
 
+# has_dumped SAMPLES REGEX
+has_dumped() {
+    (($(asprof dump -o collapsed "$target" | samples - "$2") >= $1))
+}
+
 @test "asprof writes a wall-clock page by thread, also through a link, and keeps a title as text" {
     start_jvm
     ln -s "$BUILD/compat/asprof" linked
@@ -84,14 +89,14 @@ has_recorded() {
 @test "asprof counts samples unless --total is given, and stop remembers -t and --live" {
     start_jvm
     asprof start -e alloc -i 32k -t "$target"
-    sleep 0.5
+    wait_until has_dumped 200 makeGarbage
     asprof stop -o collapsed "$target" >counts.txt
     asprof dump -o collapsed --total "$target" >bytes.txt
     assert_percent counts.txt '^\[main tid=.*makeGarbage;byte\[\]' 80 100
     assert_between $(($(samples bytes.txt) / $(samples counts.txt))) 32768 36000
 
     asprof start --alloc 4k --live "$target"
-    sleep 0.5
+    wait_until has_dumped 20 hoard
     jcmd "$target" GC.run
     asprof stop -o collapsed "$target" >live.txt
     (($(samples live.txt hoard) > 0))

@@ -29,7 +29,7 @@ assert_split() {
     start_target "${NODE:-node}" --perf-basic-prof --interpreted-frames-native-stack \
         "$ROOT/tests/workloads/node/split.js" 600
     prof-attach start -F 4000 "$target"
-    wait_until has_used "$target" 110
+    await_work "$target" 100
     prof-attach stop -f collapsed -o node.txt "$target"
     rm "/tmp/perf-$target.map"
     assert_split node.txt

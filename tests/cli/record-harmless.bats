@@ -181,6 +181,9 @@ assert_recorder_exits() {
 @test "samples that a stopped collector cannot take are counted as drops" {
     # shellcheck disable=SC2016 # the inner shell expands them
     run -0 prof-record -F 10000 -o out.collapsed -- sh -c '
-        java -cp "$0" CompileLoop 6 & sleep 0.5; kill -STOP $PPID; wait; kill -CONT $PPID' "$WORKLOADS"
+        java -cp "$0" CompileLoop 6 &
+        # The agent has joined by the time that the launcher loads the JVM.
+        while [ -d /proc/$! ] && ! grep -qs libjvm /proc/$!/maps; do sleep 0.05; done
+        kill -STOP $PPID; wait; kill -CONT $PPID' "$WORKLOADS"
     assert_line --regexp ' [1-9][0-9]* dropped'
 }
