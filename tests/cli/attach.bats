@@ -181,23 +181,26 @@ has_frame() {
     start_jvm Split
     local first=$jvm status=0
     start_jvm Garbage
-    mkfifo enough
-    prof-record -F 1000 -o both.jfr -p "$first,$jvm" -- sh -c 'read -r line; exit 3' <>enough 3>&- &
-    started+=("$!")
+    mkfifo input
+    prof-record -F 1000 -o both.jfr -p "$first,$jvm" -- sh -c 'cat; exit 3' <input 3>&- &
+    local recorder=$!
+    started+=("$recorder")
+    exec {input}>input
     wait_until has_frame both.jfr 'Split\.sixty'
     wait_until has_frame both.jfr 'Garbage\.churn'
-    echo >enough
-    wait "$!" || status=$?
+    exec {input}>&-
+    wait "$recorder" || status=$?
     assert_equal "$status" 3
 
     local rival
     wait_until grep -qx rival /proc/"$jvm"/task/*/comm
     rival=$(grep -lx rival /proc/"$jvm"/task/*/comm | cut -d / -f 5)
     prof-record -F 1000 -o one.jfr -t "$rival" 3>&- &
-    started+=("$!")
+    recorder=$!
+    started+=("$recorder")
     wait_until has_samples one.jfr 50
-    kill -INT "$!"
-    wait "$!"
+    kill -INT "$recorder"
+    wait "$recorder"
     prof-report --threads -o one.collapsed one.jfr
     assert_percent one.collapsed "^\\[rival tid=$rival\\]" 100 100
 }

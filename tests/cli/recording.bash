@@ -63,6 +63,8 @@ jdks_from() {
     local jdk version
     for jdk in $(jdk_homes); do
         version=$(jdk_version "$jdk")
+        # A home that does not work stays in the list, so that its test fails.
+        version=${version:-$1}
         ((version < $1 || version > ${2:-version})) || echo "$jdk"
     done
 }
