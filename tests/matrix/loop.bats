@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --loop on every JDK, and the cases that take long.
-# shellcheck disable=SC2154,SC2016 # loop.bash sets `recorder`; commands are for another shell
+# shellcheck disable=SC2034,SC2154,SC2016 # loop.bash reads `jdk` and sets `recorder`; commands are for sh
 
 load ../cli/helpers
 load ../cli/recording

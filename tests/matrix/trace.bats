@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --trace on each JDK in JDKS.
+# shellcheck disable=SC2154 # on_jdks sets `jdk`
 
 load ../cli/helpers
 load ../cli/recording
