@@ -3,13 +3,7 @@
 
 load helpers
 load recording
-
-teardown() {
-    local pid
-    for pid in "${started[@]}"; do
-        { kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
-    done
-}
+load targets
 
 is_working() {
     has_used "$jvm" 40
@@ -167,7 +161,7 @@ is_as_it_was() {
         prof-attach stop -q -o /dev/null "$jvm"
     done
     wait_until is_as_it_was
-    wait_until has_used "$jvm" $(($(cpu_hundredths "$jvm") + 20))
+    await_work "$jvm" 20
     assert_equal "$(cat jvm.out jvm.err)" ""
 }
 
@@ -178,22 +172,41 @@ is_as_it_was() {
     record_samples 10 out.collapsed
 }
 
+# has_frame RECORDING REGEX
+has_frame() {
+    prof-report -q -f collapsed "$1" | grep -q "$2"
+}
+
 @test "-p takes several processes for as long as a command, and -t one thread" {
     start_jvm Split
-    local first=$jvm
+    local first=$jvm status=0
     start_jvm Garbage
-    run -3 prof-record -F 1000 -o out.collapsed -p "$first,$jvm" -- sh -c 'sleep 1; exit 3'
-    grep -q 'Split\.sixty' out.collapsed
-    grep -q 'Garbage\.churn' out.collapsed
+    mkfifo input
+    prof-record -F 1000 -o both.jfr -p "$first,$jvm" -- sh -c 'cat; exit 3' <input 3>&- &
+    local recorder=$!
+    started+=("$recorder")
+    exec {input}>input
+    wait_until has_frame both.jfr 'Split\.sixty'
+    wait_until has_frame both.jfr 'Garbage\.churn'
+    exec {input}>&-
+    wait "$recorder" || status=$?
+    assert_equal "$status" 3
 
     local rival
-    rival=$(basename "$(dirname "$(grep -lx rival /proc/"$jvm"/task/*/comm)")")
-    prof-record -F 1000 --threads -o out.collapsed -t "$rival" -d 1
-    assert_percent out.collapsed "^\\[rival tid=$rival\\]" 100 100
+    wait_until grep -qx rival /proc/"$jvm"/task/*/comm
+    rival=$(grep -lx rival /proc/"$jvm"/task/*/comm | cut -d / -f 5)
+    prof-record -F 1000 -o one.jfr -t "$rival" 3>&- &
+    recorder=$!
+    started+=("$recorder")
+    wait_until has_samples one.jfr 50
+    kill -INT "$recorder"
+    wait "$recorder"
+    prof-report --threads -o one.collapsed one.jfr
+    assert_percent one.collapsed "^\\[rival tid=$rival\\]" 100 100
 }
 
 @test "only root and the owner can control a recording" {
-    ((EUID == 0)) || skip "needs root"
+    require_root
     start_jvm Split
     prof-attach start "$jvm"
     local name

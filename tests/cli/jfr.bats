@@ -14,6 +14,7 @@ homes() {
 }
 
 setup_file() {
+    assert [ -n "$(homes)" ]
     cd "$BATS_FILE_TMPDIR" || return
     javac --release 11 -d classes "$ROOT/tests/oracles/JfrStacks.java" \
         "$ROOT/tests/workloads/java/FlightRecorded.java"
@@ -42,12 +43,6 @@ summary_count() {
     "$1/bin/jfr" summary "$3" | awk -v event="$2" '$1 == event { print $2 }'
 }
 
-# Waits until the file `shown` holds the text.
-await_shown() {
-    # shellcheck disable=SC2016
-    timeout 20 bash -c 'until grep -qs "$1" shown; do sleep 0.05; done' - "$1"
-}
-
 @test "each JDK's recording gives the stacks that its own parser finds" {
     for home in $(homes); do
         "$home/bin/java" -cp classes FlightRecorded own.jfr
@@ -68,7 +63,7 @@ await_shown() {
 
     jfr print --json --stack-depth 0 --events jdk.ObjectAllocationInNewTLAB jdk.jfr >theirs
     assert_equal "$(total --alloc jdk.jfr)" "$(jq '[.recording.events[].values.tlabSize] | add' theirs)"
-    run prof-report -q --alloc -f collapsed jdk.jfr
+    run -0 prof-report -q --alloc -f collapsed jdk.jfr
     assert_line --regexp '^\[truncated\];.*FlightRecorded.spin;long\[\] [0-9]+$'
 }
 
@@ -140,7 +135,9 @@ await_shown() {
     "$home/bin/jfr" help scrub &>/dev/null || skip "this JDK has no jfr scrub"
     prof-report -o ours.jfr jdk.jfr
     "$home/bin/jfr" scrub --exclude-events prof.Recording ours.jfr scrubbed.jfr
-    diff <(our_stacks jdk.ExecutionSample scrubbed.jfr) <(our_stacks jdk.ExecutionSample jdk.jfr)
+    our_stacks jdk.ExecutionSample jdk.jfr >expected
+    assert [ -s expected ]
+    our_stacks jdk.ExecutionSample scrubbed.jfr | diff expected -
 }
 
 @test "fractions and huge counts survive, in a small file" {
@@ -206,7 +203,7 @@ await_shown() {
     cp moment-000.jfr growing.jfr
     timeout 30 prof-report --strict --follow growing.jfr >shown 3>&- &
     follower=$!
-    await_shown ' 10 samples'
+    wait_until grep -q ' 10 samples' shown
     for moment in moment-*.jfr; do
         dd if="$moment" of=growing.jfr bs=1M conv=notrunc status=none
         # The follower looks five times a second, so it meets several of the moments.
@@ -223,11 +220,11 @@ await_shown() {
     follower=$!
     exec 5>pipe
     prof-report -f jfr first.collapsed >&5
-    await_shown '5 samples'
+    wait_until grep -q '5 samples' shown
     prof-report -f jfr second.collapsed >&5
     exec 5>&-
     wait "$follower"
-    await_shown '9 samples'
+    wait_until grep -q '9 samples' shown
 }
 
 @test "--symbols names the frames of a stripped program, in JFR and in pprof" {
@@ -251,9 +248,9 @@ END
     prof-record -q -F 250 -o spin.jfr -- ./spin
     prof-report -o spin.pb.gz spin.jfr
     for file in spin.jfr spin.pb.gz; do
-        run prof-report -q -f collapsed "$file"
+        run -0 prof-report -q -f collapsed "$file"
         assert_line --regexp ';spin\+0x[0-9a-f]+;spin\+0x[0-9a-f]+ [0-9]+$'
-        run prof-report -q -f collapsed --symbols symbols "$file"
+        run -0 prof-report -q -f collapsed --symbols symbols "$file"
         assert_line --regexp ';main;hidden_loop [0-9]+$'
     done
 }
@@ -268,7 +265,7 @@ END
 
 @test "a native frame's class is its library, under a name that is no array's" {
     prof-report -o ours.jfr "$ROOT/tests/recordings/format-1.jfr"
-    run jfr print --stack-depth 100 ours.jfr
+    run -0 jfr print --stack-depth 100 ours.jfr
     assert_line --partial ' libc.so.6.start_thread()'
     assert_line --partial ' kernel.vfs_read()'
 }

@@ -29,7 +29,7 @@ assert_split() {
     start_target "${NODE:-node}" --perf-basic-prof --interpreted-frames-native-stack \
         "$ROOT/tests/workloads/node/split.js" 600
     prof-attach start -F 4000 "$target"
-    wait_until has_used "$target" 110
+    await_work "$target" 100
     prof-attach stop -f collapsed -o node.txt "$target"
     rm "/tmp/perf-$target.map"
     assert_split node.txt
@@ -85,7 +85,7 @@ END
     script='const vm = require("vm"), fs = require("fs")'
     "${NODE:-node}" --no-perf-basic-prof -e "$script
         fs.writeFileSync('cache', new vm.Script('1').createCachedData())"
-    run prof-record -q -o /dev/null -- "${NODE:-node}" --no-perf-basic-prof -p "$script
+    run -0 prof-record -q -o /dev/null -- "${NODE:-node}" --no-perf-basic-prof -p "$script
         new vm.Script('1', {cachedData: fs.readFileSync('cache')}).cachedDataRejected"
     assert_output false
 }

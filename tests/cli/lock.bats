@@ -41,8 +41,7 @@ assert_true_waiting() {
     for kind in "${!CLASS_OF[@]}"; do
         truth=$(sed -n "s/^$kind //p" java.out)
         echo "$kind waited for $truth ns"
-        assert_between "$(samples waits.txt ";Contended\\.await;.*;${CLASS_OF[$kind]} ")" \
-            $((truth * 85 / 100)) $((truth * 115 / 100))
+        assert_near "$(samples waits.txt ";Contended\\.await;.*;${CLASS_OF[$kind]} ")" "$truth" 15
     done
 }
 
@@ -52,13 +51,6 @@ assert_true_holders() {
     prof-report --holders -f collapsed -o holders.txt locks.jfr
     for kind in "$@"; do
         assert_percent holders.txt ';Contended\.holdLong' 80 100 ";${CLASS_OF[$kind]} "
-    done
-}
-
-jdks_from() {
-    local jdk
-    for jdk in $(jdk_homes); do
-        (($(jdk_version "$jdk") < $1)) || echo "$jdk"
     done
 }
 
@@ -157,7 +149,7 @@ has_waits() {
         start_jvm "$jdk" Stuck
         prof-attach start -q -e lock "$jvm"
         wait_until has_waits 2 '^Deadlock'
-        run prof-report -e lock locks.jfr
+        run -0 prof-report -e lock locks.jfr
         assert_line --regexp '\[left-first .* java/lang/Object .*held by \[right-first '
         assert_line --regexp '\[right-first .* java/lang/Object .*held by \[left-first '
         stop_jvm
@@ -165,7 +157,7 @@ has_waits() {
 }
 
 @test "virtual threads' waits are true and have their names, at launch and after an attach" {
-    [[ -n $(jdks_from 21) ]] || skip "needs JDK 21 or later in JDKS"
+    require_jdk 21
     local jdk carriers=-Djdk.virtualThreadScheduler.parallelism=10
     for jdk in $(jdks_from 21); do
         record_locks "$jdk" "$carriers" Contended 0.6 virtual
@@ -188,13 +180,13 @@ has_waits() {
         (($(jdk_version "$jdk") < 21)) || program+=(virtual)
         "${program[@]}" 2>&1 | tr -d 0-9 >alone.txt
         prof-record -q -e lock -o locks.jfr -- "${program[@]}" 2>&1 | tr -d 0-9 >recorded.txt
+        grep -q '^semaphore' alone.txt
         diff alone.txt recorded.txt
     done
 }
 
 @test "a program that is not Java has its other events, and a message that says why" {
-    run prof-record -e lock,wall --wall 5ms -o out.jfr -- sleep 0.2
-    assert_success
+    run -0 prof-record -e lock,wall --wall 5ms -o out.jfr -- sleep 0.2
     assert_output --partial 'the lock event is missing, since no Java program ran'
     prof-report -e wall -f collapsed out.jfr | grep -q nanosleep
 }

@@ -9,9 +9,10 @@ teardown() {
 }
 
 # assert_undisturbed COMMAND...: the same output and status as alone, on every clock at a high rate,
-# and with every kind of wait.
+# and with every kind of wait. Sets `expected_status`.
 assert_undisturbed() {
-    local clock expected_status=0 status
+    local clock status
+    expected_status=0
     "$@" >expected 2>&1 || expected_status=$?
     for clock in "${CLOCKS[@]}" "cpu,$WAITS --wall 500us"; do
         status=0
@@ -26,7 +27,7 @@ assert_undisturbed() {
 assert_succeeds_undisturbed() {
     assert_undisturbed "$@"
     has_samples out.jfr 10
-    ! grep 'not true' expected
+    ((expected_status == 0)) || fail "alone, it ends with $expected_status: $(<expected)"
 }
 
 # start_spinning PROF_RECORD_OPTION...: sets `recorder` and `target`.
@@ -62,7 +63,7 @@ assert_recorder_exits() {
 
 @test "ignored and blocked signals, descriptors and limits are inherited as they were" {
     env --ignore-signal=TRAP,CHLD,PIPE --block-signal=TRAP,USR1 bash -c '
-        show() { "$@" env grep -E "^Sig(Blk|Ign)|files" /proc/self/limits -h; "$@" env --list-signal-handling true 2>&1; }
+        show() { "$@" env grep files /proc/self/limits; "$@" env --list-signal-handling true 2>&1; }
         show >expected
         show prof-record -q -o out.jfr -- >actual'
     grep -q 'TRAP.*BLOCK,IGNORE' expected
@@ -136,7 +137,7 @@ assert_recorder_exits() {
     wait_until has_samples out.jfr 1000
     kill -KILL "$recorder"
     assert_recorder_exits 137
-    wait_until has_used "$target" $(($(cpu_hundredths "$target") + 30))
+    await_work "$target" 30
     has_samples out.jfr 1000
     prof-report --strict out.jfr
     jfr summary out.jfr
@@ -180,6 +181,9 @@ assert_recorder_exits() {
 @test "samples that a stopped collector cannot take are counted as drops" {
     # shellcheck disable=SC2016 # the inner shell expands them
     run -0 prof-record -F 10000 -o out.collapsed -- sh -c '
-        java -cp "$0" CompileLoop 6 & sleep 0.5; kill -STOP $PPID; wait; kill -CONT $PPID' "$WORKLOADS"
+        java -cp "$0" CompileLoop 6 &
+        # The agent has joined by the time that the launcher loads the JVM.
+        while [ -d /proc/$! ] && ! grep -qs libjvm /proc/$!/maps; do sleep 0.05; done
+        kill -STOP $PPID; wait; kill -CONT $PPID' "$WORKLOADS"
     assert_line --regexp ' [1-9][0-9]* dropped'
 }

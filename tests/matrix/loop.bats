@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --loop on every JDK, and the cases that take long.
-# shellcheck disable=SC2154,SC2016 # loop.bash sets `recorder`; commands are for another shell
+# shellcheck disable=SC2034,SC2154,SC2016 # loop.bash reads `jdk` and sets `recorder`; commands are for sh
 
 load ../cli/helpers
 load ../cli/recording
@@ -8,8 +8,8 @@ load ../cli/targets
 load ../cli/loop
 
 @test "no event is lost or repeated at a rotation, on each JDK that has live" {
-    for jdk in $(jdk_homes); do
-        (($(jdk_version "$jdk") >= 11)) || continue
+    require_jdk 11
+    for jdk in $(jdks_from 11); do
         rm -f p-*.jfr
         check_every_event_across_rotations
     done
