@@ -128,10 +128,17 @@ static void replace_outputs(struct report_options *options)
     string_list_add(&options->outputs, SANDBOX_OUTPUT);
 }
 
+/* A shorter --slice asks for millions of rows, which would look like a hang. */
+static bool asks_too_much(const struct report_options *options)
+{
+    const int64_t shortest_slice_ns = 100000;
+    return options->shape.slice_ns > 0 && options->shape.slice_ns < shortest_slice_ns;
+}
+
 void tools_run_filter(const char **arguments, struct text profile, const char *path)
 {
     struct filter filter = {.bytes = profile, .path = path};
-    if (command_line_parse(GROUPS, arguments, &filter)) {
+    if (command_line_parse(GROUPS, arguments, &filter) && !asks_too_much(&filter.options)) {
         replace_outputs(&filter.options);
         filter.profile = profile_create();
         bool is_heat = strcmp(arguments[0], "prof-heat") == 0;
