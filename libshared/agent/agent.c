@@ -108,6 +108,18 @@ void agent_retire(enum wire_note reason)
         value[0] = '\0';
 }
 
+/*
+ * Our own threads block the signal. When the process's timer runs out on one of them, the kernel
+ * signals another thread, even one that is in a system call.
+ */
+static void keep_timer_from_own_threads(enum wire_arrival arrival)
+{
+    bool has_threads = arrival == WIRE_AFTER_ATTACH ||
+                       agent.settings.subjects & (WIRE_WAITS | WIRE_TRACE | WIRE_PROBES);
+    if (has_threads && agent.settings.clock == WIRE_CLOCK_PROCESS_TIMER)
+        agent.settings.clock = WIRE_CLOCK_THREAD_TIMER;
+}
+
 bool agent_join(enum wire_arrival arrival)
 {
     if (arrival != WIRE_AFTER_FORK)
@@ -116,6 +128,7 @@ bool agent_join(enum wire_arrival arrival)
     if (!shared)
         return false;
     agent.settings = shared->settings;
+    keep_timer_from_own_threads(arrival);
     bool has_its_signal = actions_choose_signal();
     tallies_join(shared);
     trace_begin();

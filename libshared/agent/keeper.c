@@ -72,9 +72,6 @@ static bool begin_recording(void)
         imports_redirect();
     native_memory_start();
     taps_start(true);
-    /* For the shared timer, any start but 0 means now. */
-    if (agent.settings.clock == WIRE_CLOCK_PROCESS_TIMER)
-        clock_start(&(struct thread_clock){0}, 1, true);
     return true;
 }
 

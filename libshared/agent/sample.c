@@ -89,7 +89,7 @@ static uint32_t count_between(int64_t start_ns, int64_t end_ns)
 static void accept_invitation(const struct interruption *interruption)
 {
     uint32_t count = count_between(interruption->invited_ns, clock_thread_time());
-    if (count > 0 && agent.settings.clock != WIRE_CLOCK_PROCESS_TIMER)
+    if (count > 0)
         take_samples(interruption, count, stopwatch_start(0));
     clock_start(&interruption->thread->clock, clock_thread_time(), false);
 }

@@ -88,6 +88,13 @@ assert_recorder_exits() {
     assert_succeeds_undisturbed "$WORKLOADS/system_calls" 0.4
 }
 
+@test "nor are they beside the watcher, on any clock" {
+    for clock in "${CLOCKS[@]}"; do
+        run -0 prof-record -F 10000 -e "$clock,wall,sched" --wall=200us -o out.jfr -- "$WORKLOADS/system_calls" 1
+        assert_line 'no call was disturbed'
+    done
+}
+
 @test "a program built with AddressSanitizer" {
     cc -D_GNU_SOURCE -g -fsanitize=address -o checked "$ROOT/tests/workloads/native/fork_exec.c"
     assert_succeeds_undisturbed ./checked 0.2
