@@ -44,14 +44,33 @@ static void keep_duration(struct aggregate *aggregate, size_t key, const struct 
     aggregate->durations[aggregate->duration_count++] = duration;
 }
 
+static struct aggregate_memory *claim_memory(struct aggregate *aggregate, size_t key)
+{
+    aggregate->memory_numbers =
+        memory_reserve(aggregate->memory_numbers, &aggregate->memory_number_capacity, key + 1,
+                       sizeof(*aggregate->memory_numbers));
+    uint32_t *number = &aggregate->memory_numbers[key];
+    if (*number == 0) {
+        *number = ++aggregate->memory_count;
+        aggregate->memory = memory_reserve(aggregate->memory, &aggregate->memory_capacity, *number,
+                                           sizeof(*aggregate->memory));
+    }
+    return &aggregate->memory[*number - 1];
+}
+
+const struct aggregate_memory *aggregate_memory(const struct aggregate *aggregate, size_t key)
+{
+    static const struct aggregate_memory NONE;
+    uint32_t number = key < aggregate->memory_number_capacity ? aggregate->memory_numbers[key] : 0;
+    return number ? &aggregate->memory[number - 1] : &NONE;
+}
+
 static void add_memory(struct aggregate *aggregate, size_t key, const struct event *event)
 {
     const struct event_type *type = profile_event_type(aggregate->census->profile, event->type);
     if (!objects_apply_to(type))
         return;
-    aggregate->memory = memory_reserve(aggregate->memory, &aggregate->memory_capacity, key + 1,
-                                       sizeof(*aggregate->memory));
-    struct aggregate_memory *sum = &aggregate->memory[key];
+    struct aggregate_memory *sum = claim_memory(aggregate, key);
     double objects = objects_in(event);
     sum->objects += objects;
     if (event->samples > 0)
@@ -147,6 +166,7 @@ void aggregate_release(struct aggregate *aggregate)
 {
     record_table_release(&aggregate->keys);
     free(aggregate->sums);
+    free(aggregate->memory_numbers);
     free(aggregate->memory);
     free(aggregate->durations);
 }

@@ -49,7 +49,11 @@ struct aggregate {
     struct record_table keys;   /* id 0 is not used */
     struct aggregate_sum *sums; /* by key id */
     size_t sum_capacity;
-    struct aggregate_memory *memory; /* likewise, as far as the last key of such an event */
+    /* Likewise, as far as the last key of an event of memory: 1 + a place in `memory`, or 0. */
+    uint32_t *memory_numbers;
+    size_t memory_number_capacity;
+    struct aggregate_memory *memory;
+    size_t memory_count;
     size_t memory_capacity;
     /* The same waits under their holders, to show beside them; or NULL. */
     struct aggregate *of_holders;
@@ -68,6 +72,9 @@ void aggregate_release(struct aggregate *aggregate);
 
 /* The keys and sums lag behind the events until this is called. */
 void aggregate_settle(struct aggregate *aggregate);
+
+/* All zeros for a key of any other event. */
+const struct aggregate_memory *aggregate_memory(const struct aggregate *aggregate, size_t key);
 
 static inline const struct aggregate_key *aggregate_key(const struct aggregate *aggregate,
                                                         size_t id)

@@ -45,12 +45,13 @@ static double weigh(const struct aggregate *aggregate, const struct view_event *
     *sum = aggregate->sums[key];
     if (!event->has_counterpart)
         return 0;
+    const struct aggregate_memory *memory = aggregate_memory(aggregate, key);
     /* So that both views have the same stacks. */
-    double objects = sum->weight > 0 ? fmax(round(aggregate->memory[key].objects), 1) : 0;
+    double objects = sum->weight > 0 ? fmax(round(memory->objects), 1) : 0;
     if (!event->counts_objects)
         return objects;
     sum->weight = objects;
-    sum->squares = aggregate->memory[key].squares;
+    sum->squares = memory->squares;
     return aggregate->sums[key].weight;
 }
 
@@ -58,8 +59,8 @@ static void add_fates(struct builder *builder, struct view_event *event)
 {
     const struct aggregate *aggregate = builder->aggregate;
     size_t capacity = 0;
-    for (size_t id = 1; id < aggregate->keys.count && id < aggregate->memory_capacity; id++) {
-        const struct fates *fates = &aggregate->memory[id].fates;
+    for (size_t id = 1; id < aggregate->keys.count; id++) {
+        const struct fates *fates = &aggregate_memory(aggregate, id)->fates;
         double examined = fates_short_lived(fates).bytes + fates_long_lived(fates).bytes;
         if (examined + fates->of[FATE_UNEXAMINED].bytes <= 0)
             continue;
