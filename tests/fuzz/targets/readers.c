@@ -21,8 +21,7 @@
 /* Reading a file is slower than reading memory, and differs little. */
 #define VARIANTS_PER_FILE 5
 
-/* An input may claim a day, for which prof-heat fills millions of cells, so most lines have --to.
- */
+/* An input may claim a day, which is millions of cells or slices, so such lines have --to. */
 static const char *const COMMAND_LINES[] = {
     "prof-report",
     "prof-report --stdio --threads --lines --sig --lib --sort name",
@@ -32,8 +31,8 @@ static const char *const COMMAND_LINES[] = {
     "prof-report --leak",
     "prof-report --objects -f traces",
     "prof-report --span * --latency 1ns -f tree --classify",
-    "prof-report -f collapsed --ann --bci --norm",
-    "prof-report -f collapsed --slice 20ms --from 1ms --to -1ms",
+    "prof-report -f collapsed --ann --bci --norm --to -1ms",
+    "prof-report -f collapsed --slice 20ms --from 1ms --to 1m",
     "prof-report -f dot --callers a --skip 1",
     "prof-report -f svg --reverse --highlight a",
     "prof-report -f html --threads",
