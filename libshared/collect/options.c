@@ -30,7 +30,8 @@ const struct option_spec RECORD_SAMPLING_OPTIONS[] = {
                 "or mem:0x1000:w, or else a native function, whose callers are recorded. "
                 "cpu uses perf events, and shows kernel frames where that is allowed. Where perf "
                 "events are forbidden it falls back to ctimer. ctimer is a timer on each thread's "
-                "CPU time, and itimer is one on the whole process's."},
+                "CPU time, and itimer is one on the whole process's. After an attach, or beside "
+                "waits, tracing or probes, itimer works as ctimer does."},
     {.name = "all",
      .kind = OPTION_FLAG,
      .offset = FIELD(all),
