@@ -6,14 +6,6 @@
 
 /* Delivering a signal takes about half of this. */
 #define SHORTEST_PERIOD_NS 40000
-/* Changing a period costs as much as a sample, so at high rates one period serves for several. */
-#define PERIOD_HOLD_NS 8000000
-#define LONGEST_HOLD 16
-/*
- * Under one period the samples' phase moves in a line. A hold of this many signals lets it range
- * over two intervals, which favours the middle of a span less, and so may last twice as long.
- */
-#define WIDE_HOLD 8
 /* Kernel time that no system call claims within this many ticks is page faults and the like. */
 #define TICKS_OF_PATIENCE 8
 /* How far a perf event's signal may be from its sample, and still stand for just that one. */
@@ -68,6 +60,7 @@ static void open_perf(struct thread_clock *clock, int64_t now, bool is_proven_bu
     int64_t period = larger(clock->ledger.due - now, SHORTEST_PERIOD_NS);
     enum perf_opening opening = perf_clock_open(&clock->perf, period, is_proven_busy);
     clock->signals_left_at_period = 0;
+    clock->sweep = (struct sweep){.place = clock->ledger.due - clock->ledger.span_start};
     clock->wants_perf = opening == PERF_OVER_BUDGET;
     if (opening == PERF_REFUSED || (clock->wants_perf && is_proven_busy))
         agent_note(WIRE_NOTE_THREAD_ON_TIMER);
@@ -227,14 +220,6 @@ struct thread_clock *clock_acquire(struct thread_clock *own)
     return &process_clock;
 }
 
-static uint32_t signals_per_period(void)
-{
-    int64_t signals = PERIOD_HOLD_NS / agent.settings.interval_ns;
-    if (2 * signals >= WIDE_HOLD)
-        signals *= 2;
-    return signals > LONGEST_HOLD ? LONGEST_HOLD : (uint32_t)larger(signals, 1);
-}
-
 /*
  * A virtual machine that is paused charges the pause to whichever thread was running. That is no
  * cost of the stack where it fell, so arrears are paid off a little with each later sample.
@@ -312,36 +297,24 @@ int64_t clock_known_time(struct thread_clock *clock, enum clock_signal signal)
 {
     clock->keeps_step &= signal == CLOCK_SIGNAL_PERF && clock->signals_left_at_period > 0 &&
                          perf_clock_count_stacks(&clock->perf) == 1;
-    return clock->keeps_step ? clock->next_signal : 0;
+    /* The cost of a long sample is measured from its start, which must then be exact. */
+    return clock->keeps_step && !clock->was_costly ? clock->next_signal : 0;
 }
 
-static int64_t widening(struct thread_clock *clock, int64_t signals)
+static void begin_run(struct thread_clock *clock, int64_t now)
 {
-    if (signals < WIDE_HOLD)
-        return 0;
-    int64_t half = clock->ledger.interval / 2;
-    return mix_random_below(&clock->ledger.random, 2) ? half : -half;
-}
-
-static int64_t next_period(struct thread_clock *clock, int64_t now)
-{
-    int64_t interval = clock->ledger.interval;
-    int64_t signals = signals_per_period();
-    bool is_in_arrears = now - clock->ledger.due > TOLERATED_INTERVALS * interval;
+    struct ledger *ledger = &clock->ledger;
+    /* Arrears are paid in other ways, so with those the sweep goes by its own reckoning. */
+    bool is_in_arrears = now - ledger->due > TOLERATED_INTERVALS * ledger->interval;
     if (agent.settings.clock == WIRE_CLOCK_PERF && !is_in_arrears)
-        return (clock->ledger.due + (signals - 1) * interval + widening(clock, signals) - now) /
-               signals;
+        clock->sweep.place = now - (ledger->span_start - ledger->interval);
 
-    /* Arrears are paid in other ways, so these periods only cancel one another. */
-    int64_t period = clock->mirrored_period;
-    clock->mirrored_period = 0;
-    if (!period) {
-        int64_t jitter = (int64_t)mix_random_below(&clock->ledger.random, interval) - interval / 2;
-        jitter += widening(clock, signals);
-        period = interval + jitter / signals;
-        clock->mirrored_period = interval - jitter / signals;
-    }
-    return period;
+    struct sweep_run run = sweep_plan(&clock->sweep, ledger->interval, &ledger->random);
+    clock->period = larger(run.period, SHORTEST_PERIOD_NS);
+    perf_clock_set_period(&clock->perf, clock->period);
+    clock->signals_left_at_period = run.signals - 1;
+    clock->next_signal = now + clock->period;
+    clock->keeps_step = true;
 }
 
 static void aim_perf(struct thread_clock *clock, enum clock_signal signal, int64_t now)
@@ -354,11 +327,7 @@ static void aim_perf(struct thread_clock *clock, enum clock_signal signal, int64
         perf_clock_close(&clock->perf);
         open_perf(clock, now, true);
     } else if (is_perf) {
-        clock->period = larger(next_period(clock, now), SHORTEST_PERIOD_NS);
-        perf_clock_set_period(&clock->perf, clock->period);
-        clock->signals_left_at_period = signals_per_period() - 1;
-        clock->next_signal = now + clock->period;
-        clock->keeps_step = true;
+        begin_run(clock, now);
     }
 }
 
@@ -373,9 +342,7 @@ void clock_release(struct thread_clock *clock, enum clock_signal signal, int64_t
         open_perf(clock, now, true);
     else if (clock->perf.is_open)
         aim_perf(clock, signal, now);
-    /* The cost of a long sample is measured from its start, which must then be exact. */
-    if (cost >= STOPWATCH_SHORT_NS)
-        clock->keeps_step = false;
+    clock->was_costly = cost >= STOPWATCH_SHORT_NS;
     if (clock->is_young) {
         account_for_youth(clock, now, false);
         aim_shared_timer(clock->ledger.due - now);

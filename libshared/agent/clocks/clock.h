@@ -7,6 +7,7 @@
 #include "agent/clocks/ledger.h"
 #include "agent/clocks/perf_clock.h"
 #include "agent/clocks/signals.h"
+#include "agent/clocks/sweep.h"
 #include "agent/clocks/timer.h"
 
 /* Zeroed, it is stopped. */
@@ -22,10 +23,11 @@ struct thread_clock {
     int64_t advance;     /* the rest of the first tick, counted before it was used */
     int64_t quiet_until; /* lets the thread run after a costly sample */
     int64_t youth;       /* the part of its time that the shared ledger knows to leave out */
+    struct sweep sweep;
     int64_t period;
     int64_t next_signal; /* the CPU time at which that period ends */
     bool keeps_step;     /* one signal has come for each period since it was set */
-    int64_t mirrored_period;
+    bool was_costly;     /* the last sample was, and so the next may be */
     uint32_t signals_left_at_period;
 };
 
