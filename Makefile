@@ -100,10 +100,18 @@ $(BUILD)/agent-obj/glibc/%: libshared/agent/glibc/$(ARCHITECTURE)/%.map
 	sed -n 's/^ \+\(.*\);/void \1(void) {}/p' $< > $@.c
 	$(CC) -shared -fPIC -nostdlib -Wl,-soname,$(@F),--version-script,$< -o $@ $@.c
 
-AGENT_LINK_FLAGS = -shared -Wl,-soname,libprofagent.so,-Bsymbolic,-z,now,-z,nodelete,-z,noexecstack
+AGENT_LAYOUT := $(BUILD)/agent-obj/layout.ld
+
+$(AGENT_LAYOUT): libshared/agent/hot_functions.txt
+	@mkdir -p $(@D)
+	{ echo 'SECTIONS { .text.hot : {'; sed -n 's/^[a-z].*/*(.text.& .text.&.*)/p' $<; \
+	    echo '} } INSERT BEFORE .text;'; } >$@
+
+AGENT_LINK_FLAGS = -shared -Wl,-soname,libprofagent.so,-Bsymbolic,-z,now,-z,nodelete,-z,noexecstack \
+    -ffunction-sections -T $(AGENT_LAYOUT)
 AGENT_VERSIONS := libshared/agent/glibc/$(ARCHITECTURE)/versions.map
 
-$(AGENT): $(patsubst %.c,$(BUILD)/agent-obj/%.o,$(AGENT_SOURCES)) $(GLIBC_OUTLINES) $(AGENT_VERSIONS)
+$(AGENT): $(patsubst %.c,$(BUILD)/agent-obj/%.o,$(AGENT_SOURCES)) $(GLIBC_OUTLINES) $(AGENT_VERSIONS) $(AGENT_LAYOUT)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(AGENT_FLAGS) $(AGENT_LINK_FLAGS) -Wl,--version-script,$(AGENT_VERSIONS) \
 	    -o $@ $(filter %.o,$^) -Wl,--no-as-needed $(GLIBC_OUTLINES)
@@ -136,9 +144,9 @@ $(BUILD)/musl-obj/%.o: %.c | $(BORROWED_HEADERS)
 
 $(BUILD)/musl-obj/libshared/agent/java/hook_classes.o: $(HOOK_BUNDLE)
 
-$(MUSL_LIBRARY): $(patsubst %.c,$(BUILD)/musl-obj/%.o,$(AGENT_SOURCES))
+$(MUSL_LIBRARY): $(patsubst %.c,$(BUILD)/musl-obj/%.o,$(AGENT_SOURCES)) $(AGENT_LAYOUT)
 	@mkdir -p $(@D)
-	$(MUSL_CC) $(CFLAGS) $(AGENT_FLAGS) $(AGENT_LINK_FLAGS) -Wl,-z,defs,--eh-frame-hdr -o $@ $^
+	$(MUSL_CC) $(CFLAGS) $(AGENT_FLAGS) $(AGENT_LINK_FLAGS) -Wl,-z,defs,--eh-frame-hdr -o $@ $(filter %.o,$^)
 
 # A build for aarch64 on another machine. `make aarch64 GOALS=...` makes any goals that way.
 

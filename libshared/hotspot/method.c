@@ -5,6 +5,7 @@
 
 #define ACCESS_NATIVE 0x100
 #define HAS_LINE_TABLE 1
+#define HINT_SLOTS 2048
 
 static uintptr_t follow(uintptr_t object, intptr_t offset)
 {
@@ -49,10 +50,41 @@ bool method_is_native(const struct jvm *jvm, const struct method *method)
     return peek_u16(method->address + jvm->method.access_flags) & ACCESS_NATIVE;
 }
 
+/*
+ * Where a Method's names and lines were last found. Reading them is a chain of six cache misses,
+ * which these let us take at once. They are only prefetched, so races and stale ones do no harm.
+ */
+static struct hints {
+    _Alignas(64) uintptr_t addresses[8];
+} hints_by_method[HINT_SLOTS];
+
+static void follow_hints(const struct hints *hints)
+{
+    for (size_t i = 0; i < sizeof(hints->addresses) / sizeof(uintptr_t); i++)
+        __builtin_prefetch((const void *)hints->addresses[i]);
+}
+
+static struct hints hints_for(const struct jvm *jvm, const struct method *method)
+{
+    uintptr_t name_index = peek_u16(method->constant_part + jvm->method.name_index);
+    return (struct hints){{
+        method->constant_part + jvm->method.name_index,
+        method->pool + jvm->pool.holder,
+        method->pool + jvm->pool.size + name_index * sizeof(uintptr_t),
+        method->holder + jvm->klass.name,
+        method->class_name,
+        method->name,
+        method->signature,
+        method->bytecodes + method->bytecode_size,
+    }};
+}
+
 bool method_read(const struct jvm *jvm, uintptr_t address, struct method *method)
 {
     if (!jvm_is_pointer(address))
         return false;
+    struct hints *hints = &hints_by_method[mix_word(0, address) % HINT_SLOTS];
+    follow_hints(hints);
     uintptr_t constant_part = follow(address, jvm->method.constant_part);
     uintptr_t pool = follow(constant_part, jvm->method.constants);
     uintptr_t holder = follow(pool, jvm->pool.holder);
@@ -70,6 +102,7 @@ bool method_read(const struct jvm *jvm, uintptr_t address, struct method *method
         .bytecodes = constant_part + jvm->method.constant_size,
         .bytecode_size = peek_u16(constant_part + jvm->method.code_size),
     };
+    *hints = hints_for(jvm, method);
     /* The line table, which is read next. */
     __builtin_prefetch((const void *)(method->bytecodes + method->bytecode_size));
     return method->class_name && method->name && method->signature &&

@@ -49,3 +49,12 @@ exports() {
     run -0 --separate-stderr prof-record -o out.jfr -- "$WORKLOADS/versioned_calls" spawn ./script
     assert_output $'error 8, status 0\nerror 8, status 0'
 }
+
+@test "the functions that are listed as hot exist, and are linked together" {
+    local name
+    while read -r name; do
+        grep -rqE "^[_a-z].*[ *]$name\(" "$ROOT"/libshared/{agent,hotspot,sys,unwind,wire} ||
+            fail "no function is called $name"
+    done < <(grep '^[a-z]' "$ROOT/libshared/agent/hot_functions.txt")
+    assert_between "$(objdump -t "$AGENT" | grep -c ' F \.text\.hot')" 30 150
+}
