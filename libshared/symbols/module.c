@@ -20,11 +20,19 @@ void module_release(struct symbol_module *module)
         module->wanted.source->destroy(module->wanted.source);
     go_table_release(&module->go_table);
     call_frames_release(&module->call_frames);
+    module_forget_names(module);
     debug_info_destroy(module->debug_info);
     symbol_table_release(&module->symbols);
     elf_file_close(module->embedded);
     module_files_release(&module->files);
+}
+
+void module_forget_names(struct symbol_module *module)
+{
     map_release(&module->resolved);
+    map_release(&module->named);
+    if (module->debug_info)
+        debug_info_forget_names(module->debug_info);
 }
 
 const struct module_files *module_files(struct symbol_module *module)
@@ -154,12 +162,40 @@ static bool find_symbol(struct symbol_module *module, uint64_t address, struct s
            symbol->start == address + 1 && function_start(module, address + 1) == address;
 }
 
+/* A value of the map `named`. */
+union naming {
+    uint64_t word;
+    struct {
+        string_id name;
+        string_id signature : 31;
+        string_id is_cpp : 1;
+    };
+};
+
+/* A function has many addresses, and demangling is slow. `symbol` lasts as long as the module. */
+static void describe_symbol(struct symbol_module *module, struct text symbol,
+                            struct source_frame *frame)
+{
+    uint64_t *known = map_insert(&module->named, (uintptr_t)symbol.data);
+    union naming naming = {.word = *known};
+    if (naming.word == 0) {
+        struct function function;
+        naming.is_cpp = names_describe_symbol(module->context->profile, symbol, &function);
+        naming.name = function.name;
+        naming.signature = function.signature;
+        *known = naming.word;
+    }
+    frame->function.name = naming.name;
+    frame->function.signature = naming.signature;
+    frame->is_cpp = naming.is_cpp;
+}
+
 static void name_by_symbol(struct symbol_module *module, struct text symbol,
                            struct source_frame *frame)
 {
     struct profile *profile = module->context->profile;
     if (!module->is_go || !text_contains(symbol, ".")) {
-        frame->is_cpp = names_describe_symbol(profile, symbol, &frame->function);
+        describe_symbol(module, symbol, frame);
         return;
     }
     /* In Go, "main.part" is a whole name. */

@@ -22,6 +22,7 @@ struct symbol_module {
     uint32_t number; /* from 1 */
     enum language language;
     struct map resolved; /* by address */
+    struct map named;    /* what a symbol demangles to, by the address of its name */
 
     bool files_are_found;
     struct module_files files;
@@ -41,6 +42,9 @@ struct symbol_module {
 };
 
 void module_release(struct symbol_module *module);
+
+/* For a renewal of the profile. */
+void module_forget_names(struct symbol_module *module);
 const struct module_files *module_files(struct symbol_module *module);
 
 /* Returns the count of frames, outermost first; at least 1. */

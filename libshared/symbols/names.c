@@ -79,8 +79,9 @@ bool names_describe_symbol(struct profile *profile, struct text symbol, struct f
         AUTO_FREE char *mangled = memory_format("%.*s", (int)name.length, name.data);
         /* The library's own limit refuses C++ names over 1,024 bytes, which are common. */
         const int cpp_options = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT;
-        /* Rust goes first, since its older names are also valid C++. */
-        bool is_rust = run_demangler(rust_demangle_callback, 0, mangled, &demangled);
+        /* Rust goes first, since its older names are also valid C++. Those end in a hash. */
+        bool may_be_rust = text_starts_with(name, "_R") || text_contains(name, "17h");
+        bool is_rust = may_be_rust && run_demangler(rust_demangle_callback, 0, mangled, &demangled);
         is_demangled =
             is_rust || run_demangler(cplus_demangle_v3_callback, cpp_options, mangled, &demangled);
         if (is_demangled)

@@ -35,9 +35,13 @@ const struct range *range_table_floor(const struct range_table *table, uint64_t 
     if (table->count == 0 || table->ranges[0].start > address)
         return NULL;
     const struct range *range = table->ranges;
-    for (size_t count = table->count; count > 1; count -= count / 2)
+    for (size_t count = table->count; count > 1; count -= count / 2) {
+        /* Either may be the next to be read, and a large table is seldom in the caches. */
+        __builtin_prefetch(&range[count / 4]);
+        __builtin_prefetch(&range[count / 2 + count / 4]);
         if (range[count / 2].start <= address)
             range += count / 2;
+    }
     return range;
 }
 

@@ -214,12 +214,8 @@ void symbolizer_forget_names(struct symbolizer *symbolizer)
             map_release(&generator->resolved);
     }
     for (size_t i = 0; i < symbolizer->module_capacity; i++) {
-        struct symbol_module *module = symbolizer->modules[i];
-        if (!module)
-            continue;
-        map_release(&module->resolved);
-        if (module->debug_info)
-            debug_info_forget_names(module->debug_info);
+        if (symbolizer->modules[i])
+            module_forget_names(symbolizer->modules[i]);
     }
     arena_release(&symbolizer->stored_frames);
 }
