@@ -72,7 +72,10 @@ static void drain_lane(struct images *images, struct image *image, size_t lane, 
 
     image->tails[lane] = head;
     atomic_store_explicit(&image->shared->lanes[lane].tail, head, memory_order_release);
-    queue_send(images->queue, batch);
+    if (images->settings.subjects == WIRE_CPU && stream_batch_can_wait(batch))
+        queue_send_quietly(images->queue, batch);
+    else
+        queue_send(images->queue, batch);
 }
 
 static void drain_trace(struct images *images, struct image *image, size_t queue_limit)

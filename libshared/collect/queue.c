@@ -5,6 +5,8 @@
 
 #include "base/memory.h"
 
+#define SIZE_WORTH_WAKING (128 << 10)
+
 void queue_init(struct queue *queue)
 {
     *queue = (struct queue){.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -12,15 +14,28 @@ void queue_init(struct queue *queue)
                             .end = &queue->first};
 }
 
-void queue_send(struct queue *queue, struct batch *batch)
+/* Returns the queue's size. */
+static size_t append(struct queue *queue, struct batch *batch)
 {
     pthread_mutex_lock(&queue->lock);
     batch->next = NULL;
     *queue->end = batch;
     queue->end = &batch->next;
-    queue->size += sizeof(*batch) + batch->size;
+    size_t size = queue->size += sizeof(*batch) + batch->size;
     pthread_mutex_unlock(&queue->lock);
+    return size;
+}
+
+void queue_send(struct queue *queue, struct batch *batch)
+{
+    append(queue, batch);
     pthread_cond_signal(&queue->changed);
+}
+
+void queue_send_quietly(struct queue *queue, struct batch *batch)
+{
+    if (append(queue, batch) >= SIZE_WORTH_WAKING)
+        pthread_cond_signal(&queue->changed);
 }
 
 void queue_send_copy(struct queue *queue, struct source *source, const void *bytes, size_t size)

@@ -51,6 +51,9 @@ void queue_init(struct queue *queue);
 /* Never waits. A batch comes from malloc, and passes to the receiver. */
 void queue_send(struct queue *queue, struct batch *batch);
 
+/* Lets the receiver sleep on while little is waiting. It works faster on much at a time. */
+void queue_send_quietly(struct queue *queue, struct batch *batch);
+
 /* Sends a batch with a copy of the bytes. */
 void queue_send_copy(struct queue *queue, struct source *source, const void *bytes, size_t size);
 

@@ -133,6 +133,38 @@ static struct error *decode_event(struct stream *stream, struct decoding *decodi
     return take_event(stream, decoding, &event);
 }
 
+static struct cursor take_record(struct cursor *batch, uint32_t *type)
+{
+    struct wire_record record;
+    cursor_copy(batch, &record, sizeof(record));
+    struct text content = cursor_take(batch, record.size - sizeof(record));
+    *type = record.type;
+    return cursor_over(content.data, content.length);
+}
+
+static bool has_generated_frame(struct cursor sample)
+{
+    cursor_take(&sample, sizeof(struct wire_sample));
+    while (!sample.failed && cursor_remaining(&sample) > 0) {
+        if (wire_frame_kind(cursor_u64(&sample)) == WIRE_FRAME_GENERATED)
+            return true;
+    }
+    return false;
+}
+
+bool stream_batch_can_wait(const struct batch *batch)
+{
+    struct cursor cursor = cursor_over(batch->bytes, batch->size);
+    while (!cursor.failed && cursor_remaining(&cursor) > 0) {
+        uint32_t type;
+        struct cursor body = take_record(&cursor, &type);
+        if (type == WIRE_RECORD_MODULE || type == WIRE_RECORD_EVENT ||
+            (type == WIRE_RECORD_SAMPLE && has_generated_frame(body)))
+            return false;
+    }
+    return true;
+}
+
 static struct error *decode_batch(struct source *source, struct decoding *decoding,
                                   const struct batch *batch)
 {
@@ -146,19 +178,16 @@ static struct error *decode_batch(struct source *source, struct decoding *decodi
     struct cursor cursor = cursor_over(batch->bytes, batch->size);
     struct error *error = NULL;
     while (!error && !lane->is_broken && cursor_remaining(&cursor) > 0) {
-        struct wire_record record;
-        cursor_copy(&cursor, &record, sizeof(record));
-        struct text content = cursor_take(&cursor, record.size - sizeof(record));
-        struct cursor body = cursor_over(content.data, content.length);
-
-        if (record.type == WIRE_RECORD_SAMPLE)
+        uint32_t type;
+        struct cursor body = take_record(&cursor, &type);
+        if (type == WIRE_RECORD_SAMPLE)
             error = decode_sample(stream, decoding, lane, &body);
-        else if (record.type == WIRE_RECORD_EVENT)
+        else if (type == WIRE_RECORD_EVENT)
             error = decode_event(stream, decoding, lane, &body);
-        else if (record.type == WIRE_RECORD_RESET)
+        else if (type == WIRE_RECORD_RESET)
             lane_forget_ids(lane);
         else
-            lane_decode_definition(decoding, lane, record.type, &body);
+            lane_decode_definition(decoding, lane, type, &body);
         lane->is_broken = cursor.failed || body.failed;
     }
     perf_map_write(&stream->perf_map, &stream->process, false);

@@ -48,7 +48,8 @@ static const struct option_group GROUPS[] = {
     {0},
 };
 
-static struct error *read_input(const struct filter *filter, struct event_sink *sink, bool is_heat)
+static struct error *read_input(const struct filter *filter, struct event_sink *sink, bool is_heat,
+                                bool shows_lines)
 {
     struct checked_sink checked =
         checked_sink_before(sink, filter->profile, filter->options.format);
@@ -59,6 +60,7 @@ static struct error *read_input(const struct filter *filter, struct event_sink *
         .sink = &checked.sink,
         .symbol_path = "symbols",
         .reads_time_roots = is_heat,
+        .may_drop_lines = !shows_lines,
     };
     struct error *error = request.input ? NULL : input_open(filter->path, &request.input);
     if (!error)
@@ -74,7 +76,8 @@ static struct error *run_report(struct filter *filter)
     if (error)
         return error;
     report_begin_input(report);
-    error = read_input(filter, report_sink(report), false) ?: report_finish(report);
+    error = read_input(filter, report_sink(report), false, report_shows_lines(report))
+                ?: report_finish(report);
     report_destroy(report);
     return error;
 }
@@ -85,7 +88,8 @@ static struct error *run_heat(struct filter *filter)
     filter->heat.report = filter->options;
     struct error *error = heat_report_create(filter->profile, &filter->heat, &report);
     if (!error)
-        error = read_input(filter, heat_report_begin_input(report), true);
+        error = read_input(filter, heat_report_begin_input(report), true,
+                           names_show_lines(&filter->options.naming));
     if (!error)
         error = heat_report_end_input(report, SANDBOX_INPUT) ?: heat_report_finish(report);
     heat_report_destroy(report);
@@ -95,7 +99,7 @@ static struct error *run_heat(struct filter *filter)
 static struct error *add_run(struct filter *filter, struct diff *diff, enum side side)
 {
     struct event_sink *sink;
-    struct error *error = diff_begin_run(diff, &sink) ?: read_input(filter, sink, false);
+    struct error *error = diff_begin_run(diff, &sink) ?: read_input(filter, sink, false, true);
     return error ?: diff_end_run(diff, SANDBOX_INPUT, side);
 }
 

@@ -89,6 +89,7 @@ static void send_to_stream(struct collector *collector, const struct batch *head
     batch->source = collector->stream;
     batch->size = bytes.length;
     memcpy(batch->bytes, bytes.data, bytes.length);
+    stream_batch_can_wait(batch);
     take_batch(collector, batch);
 }
 
