@@ -45,12 +45,10 @@ record() {
 # The rest of the test runs as an ordinary user, in a folder with copies of the tools.
 become_ordinary() {
     ((EUID == 0)) || return 0
-    public=$(mktemp -d /tmp/prof-test.XXXXXX)
-    cp -r "$BUILD/bin" "$BUILD/lib" "$ROOT/tests/cli/bin" "$public"
-    chmod -R a+rwX "$public"
+    publish_tools "$ROOT/tests/cli/bin"
     cd "$public" || return
     PATH=$public/bin:$PATH
-    as_user=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
+    as_user=("${AS_STRANGER[@]}")
 }
 
 # assert_share REGEX AMONG PERCENT [SLACK]: within four standard deviations, and a few points.

@@ -7,7 +7,8 @@ bats_load_library bats-assert
 ROOT=$(realpath "$BATS_TEST_DIRNAME/../..")
 BUILD=$(cd "$ROOT" && realpath -m "${BUILD:-build}")
 PATH=$BUILD/bin:$PATH
-export ROOT BUILD PATH
+AS_STRANGER=(setpriv --reuid=54321 --regid=54321 --clear-groups)
+export ROOT BUILD PATH AS_STRANGER
 
 # Each test starts in an empty directory. A file with its own setup() does this itself.
 setup() {
@@ -40,6 +41,22 @@ require_ptrace() {
     local scope
     scope=$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)
     ((scope == 0 || (EUID == 0 && scope < 3))) || skip "ptrace is restricted"
+}
+
+# publish_tools FILE...: sets `public` to a new folder, open to all, with the tools and these files.
+publish_tools() {
+    public=$(mktemp -d /var/tmp/prof-test.XXXXXX)
+    cp -r "$BUILD/bin" "$BUILD/lib" "$@" "$public"
+    chmod -R a+rwX "$public"
+}
+
+# as_stranger COMMAND...: without privileges, in a folder with the tools and some workloads.
+as_stranger() {
+    local public status=0
+    publish_tools "$BUILD"/workloads/{*.class,occurrences,system_calls}
+    (cd "$public" && PATH=$public/bin:$PATH "${AS_STRANGER[@]}" "$@") || status=$?
+    rm -rf "$public"
+    return $status
 }
 
 # A sanitizer has an allocator of its own, and needs all the address space.

@@ -24,18 +24,6 @@ assert_rounds() {
     assert_equal "$(samples stacks.txt "$root;seldom;$2")" "$1"
 }
 
-# as_stranger COMMAND...: without privileges, in a folder with the tools and the workloads.
-# shellcheck disable=SC2154 # make_public_folder sets it
-as_stranger() {
-    make_public_folder
-    cp -r "$BUILD/bin" "$BUILD/lib" "$OCCURRENCES" "$public"
-    chmod -R a+rwX "$public"
-    local status=0
-    (cd "$public" && PATH=$public/bin:$PATH "${AS_STRANGER[@]}" "$@") || status=$?
-    rm -rf "$public"
-    return $status
-}
-
 # The workload's loop has no safepoint poll with this collector, on any JDK.
 SLOW_TO_STOP=(-XX:+UseSerialGC -XX:-UseCountedLoopSafepoints -XX:-TieredCompilation -Xbatch SlowToStop)
 export SLOW_TO_STOP

@@ -4,17 +4,6 @@
 load helpers
 load recording
 
-# as_nobody COMMAND...: runs it, in a folder that holds copies of the tools and workloads.
-as_nobody() {
-    local folder status=0
-    folder=$(mktemp -d /tmp/prof-test.XXXXXX)
-    cp -r "$BUILD/bin" "$BUILD/lib" "$WORKLOADS/system_calls" "$folder"
-    chmod -R a+rwX "$folder"
-    (cd "$folder" && PATH=$folder/bin:$PATH setpriv --reuid=nobody --regid=nogroup --clear-groups "$@") || status=$?
-    rm -rf "$folder"
-    return $status
-}
-
 # assert_agrees_with_time COLLAPSED TIMES: at 1000 Hz, against GNU time's user and system seconds.
 assert_agrees_with_time() {
     assert_between "$(tail -n 1 "$2" | awk -v samples="$(samples "$1")" '{ print samples / 10 / ($1 + $2) }')" 95 105
@@ -93,7 +82,7 @@ assert_agrees_with_time() {
     ((EUID == 0)) || skip "this is already an ordinary user"
     local clock
     for clock in "${CLOCKS[@]}"; do
-        as_nobody prof-record -e "$clock" -F 1000 -f collapsed -- time -f '%U %S' ./system_calls 2 >out.txt 2>errors
+        as_stranger prof-record -e "$clock" -F 1000 -f collapsed -- time -f '%U %S' ./system_calls 2 >out.txt 2>errors
         grep -E '^[0-9.]+ [0-9.]+$' errors >cpu
         assert_agrees_with_time out.txt cpu
         assert_percent out.txt ';in_kernel' 38 62

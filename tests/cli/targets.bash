@@ -1,8 +1,5 @@
 # Starts the processes that the tests of prof-attach aim at. Loaded after helpers and recording.
 
-AS_STRANGER=(setpriv --reuid=54321 --regid=54321 --clear-groups)
-export AS_STRANGER
-
 teardown() {
     local pid
     for pid in "${started[@]}"; do
