@@ -21,7 +21,8 @@ static size_t append(struct queue *queue, struct batch *batch)
     batch->next = NULL;
     *queue->end = batch;
     queue->end = &batch->next;
-    size_t size = queue->size += sizeof(*batch) + batch->size;
+    queue->size += sizeof(*batch) + batch->size;
+    size_t size = queue->size;
     pthread_mutex_unlock(&queue->lock);
     return size;
 }
