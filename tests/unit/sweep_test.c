@@ -48,7 +48,7 @@ static void each_sample_stays_by_its_own_span_and_few_set_a_period(void **state)
         struct simulation simulation = begin(interval, 1);
         for (int64_t span = 1; span < samples; span++) {
             double place = (double)next_sample(&simulation) / (double)interval - (double)span;
-            assert_float_equal(place, 0.5, 1.63);
+            assert_float_equal(place, 0.5, 1.13);
         }
         assert_in_range(simulation.runs, 1, samples / (sweep_usual_signals(interval) - 1));
     }

@@ -14,7 +14,7 @@
 #define SWEEP_RUN_NS 80000000
 #define SWEEP_FEWEST_SIGNALS 8
 #define SWEEP_MOST_SIGNALS 32
-/* The start of the runs adds a fifteenth of a sample, which would show in a short thread. */
+/* The start of the runs can add a fifteenth of a sample, which shows in a short thread. */
 #define SWEEP_SINGLE_SIGNALS 8
 
 /* Zeroed but for `place`, it is ready. */
@@ -61,13 +61,17 @@ static inline struct sweep_run sweep_plan(struct sweep *sweep, int64_t interval,
     int64_t usual_signals = sweep_usual_signals(interval);
     int64_t signals = sweep_random_around(random, usual_signals, usual_signals / 2);
 
-    /* If the first long runs all made for the middle, it would be favoured for a while. */
     int64_t from_middle = sweep->place - interval / 2;
-    bool is_first = sweep->runs++ == SWEEP_SINGLE_SIGNALS;
-    bool is_rising = is_first ? mix_random_below(random, 2) : from_middle < 0;
+    bool is_rising = from_middle < 0;
     int64_t way_back = is_rising ? -from_middle : from_middle;
     int64_t distance =
         sweep_random_around(random, way_back > interval ? way_back : interval, interval / 8);
+    /* It begins as if in the middle of a run. To make for the middle would favour that a while. */
+    if (sweep->runs++ == SWEEP_SINGLE_SIGNALS) {
+        is_rising = mix_random_below(random, 2);
+        distance /= 2;
+        signals /= 2;
+    }
 
     int64_t step = distance / signals < interval / 2 ? distance / signals : interval / 2;
     int64_t change = is_rising ? step : -step;
