@@ -7,6 +7,8 @@
 
 /* Since Linux 5.14. */
 #define ADVICE_POPULATE 23
+/* Since Linux 6.1. */
+#define ADVICE_COLLAPSE 25
 #define FEW_ENTRIES 24
 #define FEW_USES 4
 #define FEW_BYTES 16384
@@ -15,7 +17,7 @@
 
 static struct {
     _Alignas(64) _Atomic bool is_busy;
-    struct lane *lane; /* mapped on first use */
+    struct lane *_Atomic lane; /* mapped on first use */
 } slots[WIRE_LANE_COUNT];
 
 /* The kernel aligns a mapping that is made of whole huge pages. */
@@ -91,6 +93,11 @@ struct lane *lanes_acquire_for_watcher(void)
     return acquire(WIRE_WATCHER_LANE);
 }
 
+const struct lane *lanes_first(void)
+{
+    return slots[0].lane;
+}
+
 void lanes_release(struct lane *lane)
 {
     lane->uses++;
@@ -101,6 +108,16 @@ void lanes_release(struct lane *lane)
     if (lane->index == 0 && lane->java.jvm && lane->uses == USES_WORTH_A_HUGE_PAGE)
         system_advise(lane, HUGE_PAGE_SIZE, MADV_HUGEPAGE);
     atomic_store_explicit(&slots[lane->index].is_busy, false, memory_order_release);
+}
+
+void lanes_expect_jvm(void)
+{
+    struct lane *lane = acquire(0);
+    if (!lane)
+        return;
+    system_advise(lane, HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+    system_advise(lane, HUGE_PAGE_SIZE, ADVICE_COLLAPSE);
+    lanes_release(lane);
 }
 
 void lanes_unmap(void)

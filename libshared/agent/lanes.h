@@ -27,6 +27,15 @@ struct lane *lanes_acquire(void);
 struct lane *lanes_acquire_for_watcher(void);
 void lanes_release(struct lane *lane);
 
+/* The lane that a handler is likely to get, or NULL. Only for prefetching. */
+const struct lane *lanes_first(void);
+
+/*
+ * Puts the first lane in a huge page at once, which spares its walks many faults and misses. The
+ * kernel may take a while to find one, so this is for a JVM that has not begun its work.
+ */
+void lanes_expect_jvm(void);
+
 /* When no handler is running. */
 void lanes_unmap(void);
 

@@ -1,11 +1,40 @@
 #include "agent/prefetch.h"
 
+#include "agent/agent.h"
+
 #define LINE_SIZE 64
 
 static void prefetch_bytes(const void *start, size_t size)
 {
     for (size_t offset = 0; offset < size; offset += LINE_SIZE)
         __builtin_prefetch((const char *)start + offset);
+}
+
+static void prefetch_lane(const struct lane *lane)
+{
+    prefetch_bytes(lane, 2 * LINE_SIZE);
+    prefetch_bytes(&lane->java, offsetof(struct java_walker, trail.addresses));
+    prefetch_bytes(&lane->java.heap, 2 * LINE_SIZE);
+    __builtin_prefetch(&lane->java.interpreted);
+    __builtin_prefetch(&lane->java.sites);
+    __builtin_prefetch(&lane->modules);
+    __builtin_prefetch(&lane->features);
+    __builtin_prefetch(&lane->python);
+}
+
+void prefetch_for_signal(const struct thread *thread)
+{
+    const struct wire_header *shared = agent.shared;
+    const struct lane *lane = lanes_first();
+    if (!thread || !shared || !lane)
+        return;
+    prefetch_bytes(thread, offsetof(struct thread, python));
+    __builtin_prefetch(&shared->state);
+    __builtin_prefetch(&shared->slowdown);
+    __builtin_prefetch(&shared->taps);
+    prefetch_bytes(&shared->lanes[0], sizeof(shared->lanes[0]));
+    prefetch_lane(lane);
+    perf_clock_prefetch(&thread->clock.perf);
 }
 
 static void prefetch_java(const struct java_walker *walker, const struct jvm_thread *thread)

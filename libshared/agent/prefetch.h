@@ -6,7 +6,10 @@
 #pragma once
 
 #include "agent/lanes.h"
-#include "hotspot/thread.h"
+#include "agent/threads.h"
+
+/* What the handler reads before it has a lane. `thread` may be NULL. */
+void prefetch_for_signal(const struct thread *thread);
 
 /* It reads none of the program's memory, so faults need not be allowed yet. */
 void prefetch_for_walk(const struct lane *lane, const struct jvm_thread *thread,

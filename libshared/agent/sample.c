@@ -8,6 +8,7 @@
 #include "agent/clocks/other_clock.h"
 #include "agent/clocks/stopwatch.h"
 #include "agent/events.h"
+#include "agent/prefetch.h"
 #include "agent/taps.h"
 #include "agent/waits/holders.h"
 #include "sys/context.h"
@@ -189,6 +190,7 @@ static bool receive_invitation(struct interruption *interruption, const siginfo_
 bool sample_handle_signal(const siginfo_t *info, ucontext_t *context)
 {
     struct interruption interruption = {context, clock_identify(info), threads_current(), info, 0};
+    prefetch_for_signal(interruption.thread);
     if (taps_sent_signal(info))
         interruption.signal = CLOCK_SIGNAL_TAP;
     if (interruption.signal == CLOCK_SIGNAL_FOREIGN)

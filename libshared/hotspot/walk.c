@@ -8,6 +8,7 @@
 
 #define MAX_RECOVERIES 16
 #define MAX_UNPACKED_FRAMES 1024
+#define INNER_BYTES 2048
 
 struct anchor java_read_anchor(uintptr_t address)
 {
@@ -159,9 +160,33 @@ static bool may_be_whole(const struct java_walker *walker, const struct register
            !code_cache_is_interpreter(&walker->code, registers->value[REGISTER_PC]);
 }
 
+/*
+ * The trail knows only the outer frames. Of the inner ones, any word that points at generated code
+ * and lies where a compiled frame's return address can, just below 16 bytes' alignment, is a guess.
+ */
+static void prefetch_inner_sites(const struct java_walker *walker, uintptr_t sp)
+{
+    uintptr_t low = UINTPTR_MAX;
+    uintptr_t high = 0;
+    for (size_t i = 0; i < walker->code.heap_count; i++) {
+        const struct code_heap *heap = &walker->code.heaps[i];
+        low = heap->low < low ? heap->low : low;
+        high = heap->high > high ? heap->high : high;
+    }
+    if (!walker->thread || sp % WORD != 0 || sp >= walker->stack_end)
+        return;
+    size_t size = walker->stack_end - sp < INNER_BYTES ? walker->stack_end - sp : INNER_BYTES;
+    for (uintptr_t slot = sp | WORD; slot < sp + size; slot += 2 * WORD) {
+        uintptr_t word = peek_u64(slot);
+        site_prefetch(&walker->sites, word - low < high - low ? word : 0, SITE_RETURN);
+    }
+}
+
 static enum java_outcome walk_run(struct java_walker *walker, struct registers *registers,
                                   bool is_whole, bool is_anchored)
 {
+    if (!walker->has_begun_trail)
+        prefetch_inner_sites(walker, registers->value[REGISTER_SP]);
     begin_trail(walker);
     walker->run_start = walker->writer->depth;
     /* Whole frames show that a walk is on track, so only recoveries in a row are limited. */

@@ -96,6 +96,15 @@ void perf_clock_set_period(const struct perf_clock *clock, int64_t period_ns)
     system_call(SYS_ioctl, clock->descriptor, PERF_EVENT_IOC_PERIOD, (long)&period_ns, 0);
 }
 
+void perf_clock_prefetch(const struct perf_clock *clock)
+{
+    if (!clock->ring)
+        return;
+    __builtin_prefetch(&clock->ring->data_head);
+    for (size_t offset = PAGE; offset < PAGE + RING_DATA_SIZE; offset += PAGE)
+        __builtin_prefetch((const uint8_t *)clock->ring + offset);
+}
+
 static uint64_t ring_head(const struct perf_clock *clock)
 {
     return __atomic_load_n(&clock->ring->data_head, __ATOMIC_ACQUIRE);

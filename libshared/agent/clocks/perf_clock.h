@@ -31,6 +31,9 @@ bool perf_clock_is_intact(const struct perf_clock *clock);
 /* Starts a new period. The clock must be intact. */
 void perf_clock_set_period(const struct perf_clock *clock, int64_t period_ns);
 
+/* A hint that its stacks are about to be read. */
+void perf_clock_prefetch(const struct perf_clock *clock);
+
 /* A long system call can hold several, since its signal waits for it to return. */
 size_t perf_clock_count_stacks(const struct perf_clock *clock);
 

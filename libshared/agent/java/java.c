@@ -6,6 +6,7 @@
 
 #include "agent/agent.h"
 #include "agent/java/recompile.h"
+#include "agent/lanes.h"
 #include "agent/modules.h"
 #include "sys/peek.h"
 
@@ -89,7 +90,13 @@ static bool notice(uintptr_t address)
 
 void java_notice_code(uintptr_t address)
 {
+    if (has_noticed)
+        return;
     notice(address);
+    agent_enter();
+    if (known_jvm && agent_is_recording() && agent_records(WIRE_CPU))
+        lanes_expect_jvm();
+    agent_exit();
 }
 
 void java_notice_running(uintptr_t address)
