@@ -93,8 +93,9 @@ void java_notice_code(uintptr_t address)
     if (has_noticed)
         return;
     notice(address);
-    agent_enter();
-    if (known_jvm && agent_is_recording() && agent_records(WIRE_CPU))
+    if (!known_jvm || !agent_try_enter())
+        return;
+    if (agent_is_recording() && agent_records(WIRE_CPU))
         lanes_expect_jvm();
     agent_exit();
 }
