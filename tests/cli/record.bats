@@ -138,7 +138,7 @@ SOURCE
 
 @test "--stats reports our own cost" {
     run -0 prof-record --stats -o out.jfr -- "$WORKLOADS/inlined" 0.2
-    assert_line --regexp 'handler [0-9.]+ us for each of (1[89]|2[0-9]) walks'
+    assert_line --regexp 'handler [0-9.]+ us for each of (19|2[0-9]) walks'
 }
 
 @test "the tools work from a folder whose name holds a space and a colon" {
