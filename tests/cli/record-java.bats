@@ -109,9 +109,11 @@ compile_for() {
 }
 
 @test "a stack of 10,000 frames is truncated by default, and whole with --max-stack 20000" {
-    prof-record --thread work -o out.collapsed -- java -cp "$WORKLOADS" Deep 0.5
+    # Where C2 inlines spin, it runs the first step before it tests the depth, so at every depth.
+    local -a deep=(java "-XX:CompileCommand=dontinline,Workload::spin" -cp "$WORKLOADS" Deep 0.5)
+    prof-record --thread work -o out.collapsed -- "${deep[@]}"
     assert_percent out.collapsed '^\[truncated\];Deep\.descend' 100 100 'Workload\.spin'
-    prof-record --max-stack 20000 -o deep.html -- java -cp "$WORKLOADS" Deep 0.5
+    prof-record --max-stack 20000 -o deep.html -- "${deep[@]}"
     assert_equal "$(prof-report -f collapsed deep.html | grep -F Workload.spin | awk '{ print gsub(/Deep\.descend/, "") }' | sort -u)" 10000
 }
 
