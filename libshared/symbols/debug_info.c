@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "symbols/dwarf_image.h"
 #include "symbols/dwarf_names.h"
+#include "symbols/dwarf_units.h"
 #include "symbols/range_table.h"
 #include "symbols/shortage.h"
 
@@ -21,9 +22,8 @@ struct debug_info {
     struct dwarf_image image;
     struct dwarf_image supplement;
     struct dwarf_names names;
-    struct range_table units;
-    bool units_are_listed;
-    struct map unit_numbers; /* from a unit's offset to 1 + its place in `functions` */
+    struct dwarf_units units;
+    struct map unit_numbers; /* from a Dwarf_CU to 1 + its place in `functions` */
     struct range_table *functions;
     size_t unit_count;
     size_t unit_capacity;
@@ -34,14 +34,15 @@ struct debug_info *debug_info_create(struct profile *profile, struct elf_file *f
 {
     struct debug_info *info = memory_allocate(1, sizeof(*info));
     info->names.profile = profile;
+    info->units.image = &info->image;
     info->image = dwarf_image_load(file);
-    if (!info->image.dwarf) {
+    if (!info->image.whole.dwarf) {
         debug_info_destroy(info);
         return NULL;
     }
     info->supplement = dwarf_image_load(supplement);
-    if (info->supplement.dwarf)
-        dwarf_setalt(info->image.dwarf, info->supplement.dwarf);
+    if (info->supplement.whole.dwarf)
+        dwarf_setalt(info->image.whole.dwarf, info->supplement.whole.dwarf);
     return info;
 }
 
@@ -53,45 +54,11 @@ void debug_info_destroy(struct debug_info *info)
         range_table_release(&info->functions[i]);
     free(info->functions);
     map_release(&info->unit_numbers);
-    range_table_release(&info->units);
+    dwarf_units_release(&info->units);
     dwarf_names_release(&info->names);
     dwarf_image_release(&info->image);
     dwarf_image_release(&info->supplement);
     free(info);
-}
-
-/* The linker moves what it discards to address 0 or 1. */
-static void add_ranges(struct range_table *table, Dwarf_Die *entry)
-{
-    Dwarf_Addr base;
-    Dwarf_Addr start;
-    Dwarf_Addr end;
-    for (ptrdiff_t next = 0; (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;)
-        if (start > 1 && start < end)
-            range_table_add(table, start, end, dwarf_dieoffset(entry));
-}
-
-static void list_units(struct debug_info *info)
-{
-    info->units_are_listed = true;
-    Dwarf_Die entry;
-    for (Dwarf_CU *unit = NULL;
-         dwarf_get_units(info->image.dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
-        if (entry.addr)
-            add_ranges(&info->units, &entry);
-    range_table_sort(&info->units);
-}
-
-/* Clang writes no .debug_aranges, so in a mixed program that table covers only some units. */
-static bool find_unit(struct debug_info *info, uint64_t address, Dwarf_Die *unit)
-{
-    if (!info->units_are_listed) {
-        if (dwarf_addrdie(info->image.dwarf, address, unit) && dwarf_haspc(unit, address) == 1)
-            return true;
-        list_units(info);
-    }
-    const struct range *range = range_table_find(&info->units, address);
-    return range && dwarf_offdie(info->image.dwarf, range->value, unit);
 }
 
 static bool may_hold_functions(int tag)
@@ -114,7 +81,7 @@ static void list_functions(struct range_table *functions, Dwarf_Die *parent, uns
         *passed = entry.addr;
         int tag = dwarf_tag(&entry);
         if (tag == DW_TAG_subprogram)
-            add_ranges(functions, &entry);
+            dwarf_add_ranges(functions, &entry);
         if (may_hold_functions(tag))
             list_functions(functions, &entry, depth + 1, passed);
     } while (dwarf_siblingof(&entry, &entry) == 0);
@@ -123,7 +90,7 @@ static void list_functions(struct range_table *functions, Dwarf_Die *parent, uns
 static bool find_function(struct debug_info *info, Dwarf_Die *unit, uint64_t address,
                           Dwarf_Die *function)
 {
-    uint64_t *number = map_insert(&info->unit_numbers, dwarf_dieoffset(unit));
+    uint64_t *number = map_insert(&info->unit_numbers, (uintptr_t)unit->cu);
     if (*number == 0) {
         *number = ++info->unit_count;
         info->functions = memory_reserve(info->functions, &info->unit_capacity, info->unit_count,
@@ -133,7 +100,7 @@ static bool find_function(struct debug_info *info, Dwarf_Die *unit, uint64_t add
         range_table_sort(&info->functions[*number - 1]);
     }
     const struct range *range = range_table_find(&info->functions[*number - 1], address);
-    return range && dwarf_offdie(info->image.dwarf, range->value, function);
+    return range && dwarf_offdie(dwarf_cu_getdwarf(unit->cu), range->value, function);
 }
 
 /* Replaces `scope` with the call inlined into it at `address`, looking through blocks. */
@@ -179,7 +146,7 @@ static size_t find_frames(struct debug_info *info, uint64_t address,
                           struct source_frame frames[SYMBOLS_MAX_INLINED])
 {
     Dwarf_Die unit;
-    if (!find_unit(info, address, &unit))
+    if (!dwarf_units_find(&info->units, address, &unit))
         return 0;
     size_t count = 1;
     frames[0] = (struct source_frame){0};

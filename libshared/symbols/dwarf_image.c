@@ -19,6 +19,8 @@ static const char *const WANTED_SECTIONS[] = {
     ".debug_rnglists", ".debug_str_offsets", ".debug_str",     ".debug_ranges", ".debug_addr",
 };
 #define WANTED_COUNT ARRAY_LENGTH(WANTED_SECTIONS)
+#define INFO_PLACE 0
+#define ARANGES_PLACE 2
 
 /* The start of the image. Its first section is ELF's empty one, and its second holds the names. */
 struct image_head {
@@ -113,6 +115,24 @@ __attribute__((noreturn)) static void give_up(void)
     abort();
 }
 
+static struct dwarf_view open_view(const struct dwarf_image *image)
+{
+    struct dwarf_view view = {.elf = image->bytes ? elf_memory(image->bytes, image->size) : NULL};
+    view.dwarf = view.elf ? dwarf_begin_elf(view.elf, DWARF_C_READ, NULL) : NULL;
+    if (view.dwarf)
+        dwarf_new_oom_handler(view.dwarf, give_up);
+    else
+        shortage_check();
+    return view;
+}
+
+void dwarf_view_release(struct dwarf_view *view)
+{
+    dwarf_end(view->dwarf);
+    elf_end(view->elf);
+    *view = (struct dwarf_view){0};
+}
+
 struct dwarf_image dwarf_image_load(struct elf_file *file)
 {
     struct dwarf_image image = {0};
@@ -126,21 +146,39 @@ struct dwarf_image dwarf_image_load(struct elf_file *file)
         image.bytes = map_cached(file, &head, image.size);
     if (!image.bytes && image.size <= DWARF_MAX_SIZE)
         image.bytes = read_sections(file, &head, sources, image.size);
-
-    image.elf = image.bytes ? elf_memory(image.bytes, image.size) : NULL;
-    image.dwarf = image.elf ? dwarf_begin_elf(image.elf, DWARF_C_READ, NULL) : NULL;
-    if (image.dwarf)
-        dwarf_new_oom_handler(image.dwarf, give_up);
-    else
-        shortage_check();
+    image.whole = open_view(&image);
     return image;
 }
 
 void dwarf_image_release(struct dwarf_image *image)
 {
-    dwarf_end(image->dwarf);
-    elf_end(image->elf);
+    dwarf_view_release(&image->whole);
     if (image->bytes)
         munmap(image->bytes, image->size);
     *image = (struct dwarf_image){0};
+}
+
+static Elf64_Shdr *section_at(const struct dwarf_image *image, size_t place)
+{
+    return &((struct image_head *)image->bytes)->sections[2 + place];
+}
+
+struct text dwarf_image_address_table(const struct dwarf_image *image)
+{
+    const Elf64_Shdr *section = section_at(image, ARANGES_PLACE);
+    return (struct text){image->bytes + section->sh_offset, section->sh_size};
+}
+
+/* libdw takes the places of the sections as it begins, so the header need not stay narrowed. */
+struct dwarf_view dwarf_image_view_unit(struct dwarf_image *image, uint64_t start, uint64_t end)
+{
+    Elf64_Shdr *section = section_at(image, INFO_PLACE);
+    const Elf64_Shdr whole = *section;
+    if (start >= end || end > whole.sh_size)
+        return (struct dwarf_view){0};
+    section->sh_offset += start;
+    section->sh_size = end - start;
+    struct dwarf_view view = open_view(image);
+    *section = whole;
+    return view;
 }

@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "symbols/cache.h"
 
-#define FEWEST_SYMBOLS 20000
+#define FEWEST_SYMBOLS 2000
 #define MOST_SYMBOLS 200000
 #define MOST_NAME_BYTES (24 << 20)
 /* A program that is rebuilt for each run would only fill the cache. */
