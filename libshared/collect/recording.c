@@ -10,6 +10,7 @@
 #include "collect/admission.h"
 #include "collect/clocks.h"
 #include "collect/early_signals.h"
+#include "collect/filter_trial.h"
 #include "collect/taps/taps.h"
 #include "collect/writing.h"
 #include "sys/clock.h"
@@ -72,6 +73,8 @@ struct error *recording_start(struct recording *recording, struct profile *profi
     mallopt(M_ARENA_MAX, 1);
     clocks_settle(&recording->images.settings);
     early_signals_limit_clock(&recording->images.settings);
+    if (recording->images.settings.subjects & WIRE_WAITS)
+        recording->images.settings.harmless_filter_count = filter_trial_count_harmless();
     recording->progress.clock = recording->images.settings.clock;
     recording->progress.subjects = recording->images.settings.subjects;
     recording->progress.interval_ns = recording->images.settings.interval_ns;

@@ -90,6 +90,8 @@ struct wire_settings {
     uint32_t uses_tlab_hooks;
     uint32_t leaves_frees_out;
     uint32_t probes; /* a bit for each wire_probe */
+    /* How many seccomp filters the collector has, if they let a thread ask for short turns. */
+    uint32_t harmless_filter_count;
     struct wire_trace_settings trace;
 };
 

@@ -36,7 +36,28 @@ assert_busy_share() {
 }
 
 @test "the same where perf events are forbidden" {
-    assert_busy_share "$WORKLOADS/sandbox" refuse-perf
+    # Stacks then come at the kernel's ticks, which bursts in step with them can all miss.
+    PERIOD=0.0103 assert_busy_share "$WORKLOADS/sandbox" refuse-perf
+}
+
+# watcher_slice COMMAND...: runs what ends in `prof-record ... --`, and prints the watcher's slice.
+watcher_slice() {
+    "$@" python3 -c '
+import glob, time
+time.sleep(0.5)
+for task in glob.glob("/proc/self/task/*"):
+    if open(task + "/comm").read() == "prof watcher\n":
+        print(*[line.split()[-1] for line in open(task + "/sched") if "se.slice" in line])'
+}
+
+@test "the watcher asks for short turns under a container's filter, but under none that may kill" {
+    local -a record=(prof-record -q -e wall -o out.collapsed --)
+    [[ $(watcher_slice "${record[@]}") == 100000 ]] || skip "needs Linux 6.12"
+    assert_equal "$(watcher_slice "$WORKLOADS/sandbox" refuse-perf "${record[@]}")" 100000
+    run -0 watcher_slice "$WORKLOADS/sandbox" kill-setattr "${record[@]}"
+    ((output > 100000))
+    run -0 watcher_slice "$WORKLOADS/sandbox" refuse-perf "${record[@]}" "$WORKLOADS/sandbox" kill-setattr
+    ((output > 100000))
 }
 
 @test "native threads have their states, whole stacks, and all of the time" {

@@ -1,8 +1,11 @@
 #include "agent/waits/watcher.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 
 #include "agent/agent.h"
@@ -12,20 +15,13 @@
 #include "agent/waits/rounds.h"
 #include "agent/waits/watch.h"
 #include "sys/clock.h"
+#include "sys/scheduling.h"
 #include "sys/signals.h"
 #include "sys/system_call.h"
 
 /* The collector hears from us this often, whatever the interval. */
 #define LONGEST_SLEEP_NS 100000000
-#define SHORTEST_SLICE_NS 100000
-
-/* The kernel's sched_attr, whose header clashes with libc's. */
-struct scheduling {
-    uint32_t size, policy;
-    uint64_t flags;
-    uint32_t nice, priority;
-    uint64_t slice_ns, deadline_ns, period_ns;
-};
+#define STATUS_SIZE 4096
 
 static struct {
     _Atomic bool exists;
@@ -38,19 +34,31 @@ static struct {
     struct waits_watch locks;
 } watcher;
 
-/*
- * A watcher that had to wait for a CPU would see threads mostly as they fall asleep. Since Linux
- * 6.12, one that asks for short turns gets them promptly. Filters often kill for this call.
- */
+/* Filters are only ever added, so a descendant with as many as the collector has the same ones. */
+static bool has_only_harmless_filters(void)
+{
+    static const char LABEL[] = "\nSeccomp_filters:";
+    if (system_call(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0) == 0)
+        return true;
+    if (agent.has_keeper || agent.settings.harmless_filter_count == 0)
+        return false;
+    int file = (int)system_call(SYS_openat, AT_FDCWD, (long)"/proc/thread-self/status",
+                                O_RDONLY | O_CLOEXEC, 0);
+    if (file < 0)
+        return false;
+    char status[STATUS_SIZE];
+    watched_read_again(file, status, sizeof(status));
+    system_close(file);
+    const char *line = strstr(status, LABEL);
+    return line && strtol(line + strlen(LABEL), NULL, 10) == agent.settings.harmless_filter_count;
+}
+
+/* A watcher that had to wait for a CPU would see threads mostly as they fall asleep. */
 static void ask_for_prompt_turns(void)
 {
-    struct scheduling attributes = {0};
     system_call(SYS_prctl, PR_SET_TIMERSLACK, 1, 0, 0);
-    if (system_call(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0) != 0 ||
-        system_call(SYS_sched_getattr, 0, (long)&attributes, sizeof(attributes), 0) != 0)
-        return;
-    attributes.slice_ns = SHORTEST_SLICE_NS;
-    system_call(SYS_sched_setattr, 0, (long)&attributes, 0, 0);
+    if (has_only_harmless_filters())
+        scheduling_ask_for_short_turns();
 }
 
 static void sleep_until(int64_t time_ns, uint32_t wakings)

@@ -1,6 +1,7 @@
 /*
  * usage: sandbox refuse-perf COMMAND...   runs a command as a default container would
  *        sandbox kill-ioctl COMMAND...    works, then runs it, under a filter that kills for ioctl
+ *        sandbox kill-setattr COMMAND...  runs it under one that kills for sched_setattr
  */
 
 #include <errno.h>
@@ -32,6 +33,8 @@ int main(int count, char **arguments)
     require(count > 2, "a mode and a command are given");
     if (strcmp(arguments[1], "refuse-perf") == 0) {
         forbid(SYS_perf_event_open, SECCOMP_RET_ERRNO | EPERM);
+    } else if (strcmp(arguments[1], "kill-setattr") == 0) {
+        forbid(SYS_sched_setattr, SECCOMP_RET_KILL_PROCESS);
     } else {
         forbid(SYS_ioctl, SECCOMP_RET_KILL_PROCESS);
         spin_for(0.1);

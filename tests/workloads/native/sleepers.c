@@ -5,7 +5,8 @@
  *
  * usage: sleepers SECONDS [IDLE_THREADS]
  *
- * With IDLE_THREADS, that many more sleep throughout, but for one that moves halfway.
+ * With IDLE_THREADS, that many more sleep throughout, but for one that moves halfway. PERIOD in
+ * the environment replaces the 10 ms, in seconds.
  */
 
 #include <alloca.h>
@@ -16,7 +17,6 @@
 
 #include "workload.h"
 
-#define PERIOD 0.010
 #define BURST 0.002
 
 static double seconds;
@@ -133,14 +133,15 @@ int main(int count, char **arguments)
     setbuf(stdout, NULL);
     puts("ready");
 
+    const double period = strtod(getenv("PERIOD") ?: "0.010", NULL);
     double first = wall_seconds(), in_busy = 0, asleep = 0;
-    for (long tick = 0; (double)tick * PERIOD < seconds; tick++) {
-        double due = first + (double)tick * PERIOD, began = wall_seconds();
+    for (long tick = 0; (double)tick * period < seconds; tick++) {
+        double due = first + (double)tick * period, began = wall_seconds();
         busy(due + BURST);
         double ended = wall_seconds();
         in_busy += ended - began;
-        asleep += ended < due + PERIOD ? due + PERIOD - ended : 0;
-        idle(due + PERIOD);
+        asleep += ended < due + period ? due + period - ended : 0;
+        idle(due + period);
     }
     double length = wall_seconds() - first;
     printf("%.0f %.0f\n", 100 * in_busy / length, 100 - 100 * asleep / length);
