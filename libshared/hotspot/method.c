@@ -55,7 +55,8 @@ bool method_is_native(const struct jvm *jvm, const struct method *method)
  * which these let us take at once. They are only prefetched, so races and stale ones do no harm.
  */
 static struct hints {
-    _Alignas(64) uintptr_t addresses[8];
+    _Alignas(64) uintptr_t method;
+    uintptr_t addresses[7];
 } hints_by_method[HINT_SLOTS];
 
 static void follow_hints(const struct hints *hints)
@@ -67,16 +68,16 @@ static void follow_hints(const struct hints *hints)
 static struct hints hints_for(const struct jvm *jvm, const struct method *method)
 {
     uintptr_t name_index = peek_u16(method->constant_part + jvm->method.name_index);
-    return (struct hints){{
-        method->constant_part + jvm->method.name_index,
-        method->pool + jvm->pool.holder,
-        method->pool + jvm->pool.size + name_index * sizeof(uintptr_t),
-        method->holder + jvm->klass.name,
-        method->class_name,
-        method->name,
-        method->signature,
-        method->bytecodes + method->bytecode_size,
-    }};
+    return (struct hints){method->address,
+                          {
+                              method->pool + jvm->pool.holder,
+                              method->pool + jvm->pool.size + name_index * sizeof(uintptr_t),
+                              method->holder + jvm->klass.name,
+                              method->class_name,
+                              method->name,
+                              method->signature,
+                              method->bytecodes + method->bytecode_size,
+                          }};
 }
 
 bool method_read(const struct jvm *jvm, uintptr_t address, struct method *method)
@@ -84,8 +85,10 @@ bool method_read(const struct jvm *jvm, uintptr_t address, struct method *method
     if (!jvm_is_pointer(address))
         return false;
     struct hints *hints = &hints_by_method[mix_word(0, address) % HINT_SLOTS];
-    follow_hints(hints);
     uintptr_t constant_part = follow(address, jvm->method.constant_part);
+    __builtin_prefetch((const void *)(constant_part + jvm->method.name_index));
+    if (hints->method == address)
+        follow_hints(hints);
     uintptr_t pool = follow(constant_part, jvm->method.constants);
     uintptr_t holder = follow(pool, jvm->pool.holder);
     if (!holder)
