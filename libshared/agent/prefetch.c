@@ -1,6 +1,7 @@
 #include "agent/prefetch.h"
 
 #include "agent/agent.h"
+#include "sys/peek.h"
 
 #define LINE_SIZE 64
 
@@ -40,8 +41,17 @@ void prefetch_for_signal(const struct thread *thread)
 static void prefetch_java(const struct java_walker *walker, const struct jvm_thread *thread)
 {
     prefetch_bytes(walker->jvm, offsetof(struct jvm, named_stubs));
+    code_cache_prefetch(&walker->code);
+    if (walker->interpreted.counter)
+        peek_soon(walker->interpreted.counter);
     if (!thread->is_java)
         return;
+    const struct jvm *jvm = walker->jvm;
+    peek_soon(thread->address + jvm->thread.stack_base);
+    peek_soon(thread->address + jvm->thread.anchor);
+    peek_soon(thread->address + jvm->thread.deoptimizing);
+    peek_soon(jvm->heap.klass_base);
+    peek_soon(jvm->heap.oop_base);
     for (size_t i = 0; i < sizeof(thread->way_to_name) / sizeof(uintptr_t); i++)
         __builtin_prefetch((const void *)thread->way_to_name[i]);
     if (walker->trail.thread == thread->address)

@@ -12,6 +12,7 @@ static void add_heap(struct code_cache *cache, uintptr_t heap)
     if (!heap)
         return;
     cache->heaps[cache->heap_count++] = (struct code_heap){
+        .address = heap,
         .low = peek_u64(heap + jvm->code.memory + jvm->code.space_low),
         .high = peek_u64(heap + jvm->code.memory + jvm->code.space_high),
         .segment_map = peek_u64(heap + jvm->code.segment_map + jvm->code.space_low),
@@ -27,17 +28,38 @@ void code_cache_read(struct code_cache *cache, const struct jvm *jvm)
     if (jvm->code.heaps == ABSENT) {
         add_heap(cache, peek_u64(jvm->code.only_heap));
     } else {
-        uintptr_t array = peek_u64(jvm->code.heaps);
+        uintptr_t array = cache->heap_array = peek_u64(jvm->code.heaps);
         uint32_t count = array ? peek_u32(array) : 0;
+        cache->heap_list = count > 0 ? peek_u64(array + jvm->code.array_data) : 0;
         for (uint32_t i = 0; i < count && i < CODE_MAX_HEAPS; i++)
-            add_heap(cache,
-                     peek_u64(peek_u64(array + jvm->code.array_data) + i * sizeof(uintptr_t)));
+            add_heap(cache, peek_u64(cache->heap_list + i * sizeof(uintptr_t)));
     }
 
-    uintptr_t queue = peek_u64(jvm->code.interpreter);
+    uintptr_t queue = cache->interpreter_queue = peek_u64(jvm->code.interpreter);
     if (queue) {
         cache->interpreter_start = peek_u64(queue + jvm->code.queue_buffer);
         cache->interpreter_end = cache->interpreter_start + peek_u32(queue + jvm->code.queue_limit);
+    }
+}
+
+void code_cache_prefetch(const struct code_cache *cache)
+{
+    const struct jvm *jvm = cache->jvm;
+    if (!cache->interpreter_queue)
+        return;
+    peek_soon(jvm->code.call_stub_return);
+    peek_soon(jvm->code.interpreter);
+    peek_soon(cache->interpreter_queue + jvm->code.queue_buffer);
+    if (cache->heap_list) {
+        peek_soon(jvm->code.heaps);
+        peek_soon(cache->heap_array);
+        peek_soon(cache->heap_list);
+    }
+    for (size_t i = 0; i < cache->heap_count; i++) {
+        uintptr_t heap = cache->heaps[i].address;
+        peek_soon(heap + jvm->code.memory + jvm->code.space_low);
+        peek_soon(heap + jvm->code.segment_map + jvm->code.space_low);
+        peek_soon(heap + jvm->code.segment_shift);
     }
 }
 

@@ -7,6 +7,7 @@
 #define BLOB_NAME_CAPACITY 96
 
 struct code_heap {
+    uintptr_t address; /* of the CodeHeap */
     uintptr_t low;
     uintptr_t high;
     uintptr_t segment_map;
@@ -21,9 +22,15 @@ struct code_cache {
     uintptr_t interpreter_start;
     uintptr_t interpreter_end;
     uintptr_t call_stub_return;
+    uintptr_t heap_array; /* these three led to the rest */
+    uintptr_t heap_list;
+    uintptr_t interpreter_queue;
 };
 
 void code_cache_read(struct code_cache *cache, const struct jvm *jvm);
+
+/* A hint that it will be read again. */
+void code_cache_prefetch(const struct code_cache *cache);
 
 bool code_cache_contains(const struct code_cache *cache, uintptr_t pc);
 

@@ -65,6 +65,12 @@ static inline bool peek_is_readable(uintptr_t address)
     return value;
 }
 
+/* A hint that the address will be read. It cannot fault. */
+static inline void peek_soon(uintptr_t address)
+{
+    __builtin_prefetch((const void *)address);
+}
+
 void peek_bytes(void *destination, uintptr_t address, size_t length);
 
 /* Copies at most `capacity` - 1 bytes and a NUL, and returns the length. */
