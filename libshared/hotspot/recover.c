@@ -57,7 +57,9 @@ static bool find_caller_of_whole_frame(const struct emulator *emulator, uint32_t
     return true;
 }
 
-static bool run_method(struct java_walker *walker, uintptr_t nmethod, struct registers *caller)
+/* `next_sp` becomes the stack pointer after the first instruction, where that is known. */
+static bool run_method(struct java_walker *walker, uintptr_t nmethod, struct registers *caller,
+                       uintptr_t *next_sp)
 {
     const struct jvm *jvm = walker->jvm;
     struct emulator *emulator = walker->emulator;
@@ -74,6 +76,8 @@ static bool run_method(struct java_walker *walker, uintptr_t nmethod, struct reg
 
         enum emulator_event event = emulator_step(emulator);
         pc = emulator_value(emulator, REGISTER_PC);
+        if (step == 0 && event == EMULATOR_CONTINUED)
+            *next_sp = emulator_value(emulator, REGISTER_SP);
         steps_at_rest = sp && emulator_value(emulator, REGISTER_SP) == sp ? steps_at_rest + 1 : 0;
         if (event == EMULATOR_CALLED && nmethod_has_safepoint_at(jvm, nmethod, pc))
             return find_caller_of_whole_frame(emulator, frame_size, caller);
@@ -108,8 +112,9 @@ static enum recovery recover_method(struct java_walker *walker, uintptr_t nmetho
     const struct jvm *jvm = walker->jvm;
     uintptr_t pc = registers->value[REGISTER_PC];
     struct registers caller;
+    uintptr_t next_sp = 0;
     start_emulator(walker, registers);
-    if (!run_method(walker, nmethod, &caller))
+    if (!run_method(walker, nmethod, &caller, &next_sp))
         caller = (struct registers){0};
 
     /* A call stub has no frame: its return address leads back into this very method. */
@@ -120,9 +125,15 @@ static enum recovery recover_method(struct java_walker *walker, uintptr_t nmetho
     if (!is_stub) {
         int16_t complete_offset = (int16_t)peek_u16(nmethod + jvm->blob.frame_complete);
         bool is_in_prologue = (intptr_t)(pc - blob_code_begin(jvm, nmethod)) < complete_offset;
+        /* An epilogue has no descriptor, and the next one belongs to whatever follows the return.
+         */
+        bool begins_epilogue = registers->interrupted &&
+                               caller.value[REGISTER_SP] < next_sp + blob_frame_size(jvm, nmethod);
         enum site_kind kind = registers->interrupted ? SITE_INTERRUPTED : SITE_RETURN;
-        const struct site *site = site_find(&walker->sites, &walker->code, walker->writer, pc,
-                                            is_gone || is_in_prologue ? SITE_BOUNDARY : kind);
+        if (is_gone || is_in_prologue || begins_epilogue)
+            kind = SITE_BOUNDARY;
+        const struct site *site =
+            site_find(&walker->sites, &walker->code, walker->writer, pc, kind);
         if (!site || !site_push(&walker->sites, site, walker->writer))
             return RECOVERY_FAILED;
     }

@@ -117,6 +117,15 @@ compile_for() {
     assert_equal "$(prof-report -f collapsed deep.html | grep -F Workload.spin | awk '{ print gsub(/Deep\.descend/, "") }' | sort -u)" 10000
 }
 
+@test "a method that is about to return is not taken for the inlined code that follows" {
+    local jdk
+    for jdk in $(jdk_homes); do
+        record_java "$jdk" Returns 1.5
+        (($(samples java.txt ';Returns\.descend') > 2000))
+        assert_equal "$(awk '/Returns\.bottom/ && gsub(/Returns\.descend/, "") != 1000 { print $NF }' java.txt)" ""
+    done
+}
+
 @test "--cstack chooses the native frames of a Java thread" {
     local mode
     for mode in vm vmx dwarf fp no; do
