@@ -78,6 +78,24 @@ assert_unnamed() {
     assert_stacks "$WITH_LINES" --lines
 }
 
+@test "each of hundreds of units has its own lines, in either width of DWARF and beside linked units" {
+    local unit flags expected
+    # Unit N has its one function on line N.
+    for ((unit = 1; unit <= 150; unit++)); do
+        printf '#line %d\nint f%d(int x) { return x * %d; }\n' $unit $unit $unit >"unit$unit.c"
+    done
+    expected=$(seq 150 | awk '{ print "app;f" $1 ":" $1, 1 }' | sort)
+    gcc -O2 -g -fPIC -c unit?.c unit???.c
+    gcc -O2 -g -gdwarf64 -fPIC -c unit??.c
+    for flags in -gdwarf-4 -flto; do
+        gcc -O2 -g "$flags" -fPIC -c unit2?.c
+        gcc -O2 -g -shared -o app unit*.o
+        mapfile -t addresses < <(nm app | awk '$3 ~ /^f[0-9]+$/ { print $1 }')
+        python3 "$BATS_TEST_DIRNAME/perf_data.py" "$PWD/app" "${addresses[@]}" >app.data
+        assert_equal "$(prof-report --lines -f collapsed app.data | sort)" "$expected"
+    done
+}
+
 @test "the source file is found from the folder of the build" {
     gcc -O2 -g -o app app.c
     sample_at app cpuid
