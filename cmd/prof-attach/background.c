@@ -99,6 +99,8 @@ static _Noreturn void become_service(struct session_options *options, const stru
         _exit(STATUS_TROUBLE);
     }
 
+    if (options->record.delay_ns == 0)
+        recording_begin_sampling(&service->session.recording);
     let_go_of(STDERR_FILENO);
     if (write(first_unused, "", 1) == 1)
         close(first_unused);

@@ -308,9 +308,9 @@ void images_set_state(struct images *images, enum wire_state state)
         syscall(SYS_futex, &images->items[i].shared->state, FUTEX_WAKE, 1);
         count_cpu_time(images, &images->items[i]);
     }
-    images->state = state;
-    if (state == WIRE_SAMPLING)
+    if (state == WIRE_SAMPLING && images->state != WIRE_SAMPLING)
         images->tracer.start_ns = clock_read_ns(CLOCK_REALTIME);
+    images->state = state;
     if (state != WIRE_ENDED)
         return;
 

@@ -261,6 +261,24 @@ perfs_encoding() {
     assert_rounds 10 counted
 }
 
+@test "nothing is missed once start has returned, however slow the collector is from there" {
+    require_listed mem:ADDRESS
+    require_ptrace
+    # The collector lets go of its standard streams as it goes into the background.
+    cc -shared -fPIC -o slow.so -x c - <<'SOURCE'
+#define _GNU_SOURCE
+#include <unistd.h>
+int dup2(int from, int to) { usleep(100000); return from == to ? to : dup3(from, to, 0); }
+SOURCE
+    start_target "$OCCURRENCES" calls 10 go
+    LD_PRELOAD=$PWD/slow.so prof-attach start -e counted -o out.jfr "$target"
+    touch go
+    wait "$target"
+    wait_until has_samples out.jfr 40
+    prof-report -f collapsed -o stacks.txt out.jfr
+    assert_rounds 10 counted
+}
+
 @test "stacks are whole in another PID namespace" {
     require_listed mem:ADDRESS
     require_namespaces
