@@ -167,6 +167,11 @@ bool gauges_are_due(const struct gauges *gauges)
     return clock_read_ns(CLOCK_MONOTONIC) >= gauges->next_round_ns;
 }
 
+int64_t gauges_next_round_ns(const struct gauges *gauges)
+{
+    return gauges->next_round_ns;
+}
+
 void gauges_add(struct gauges *gauges, pid_t pid)
 {
     buffer_append(&gauges->gathered, &pid, sizeof(pid));

@@ -18,5 +18,6 @@ void gauges_destroy(struct gauges *gauges);
 
 /* These are for the draining thread. When a round is due, add its processes and start it. */
 bool gauges_are_due(const struct gauges *gauges);
+int64_t gauges_next_round_ns(const struct gauges *gauges);
 void gauges_add(struct gauges *gauges, pid_t pid);
 void gauges_start_round(struct gauges *gauges);

@@ -49,9 +49,10 @@ static void note_load(struct images *images, enum load load)
 enum load images_load(const struct images *images)
 {
     int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
-    if (now_ns < images->loaded_until_ns[LOAD_FLOODED])
-        return LOAD_FLOODED;
-    return now_ns < images->loaded_until_ns[LOAD_BUSY] ? LOAD_BUSY : LOAD_CALM;
+    enum load load = LOAD_FLOODED;
+    while (load > LOAD_RESTING && now_ns >= images->loaded_until_ns[load])
+        load--;
+    return load;
 }
 
 static void drain_lane(struct images *images, struct image *image, size_t lane, uint64_t head)
@@ -72,10 +73,12 @@ static void drain_lane(struct images *images, struct image *image, size_t lane, 
 
     image->tails[lane] = head;
     atomic_store_explicit(&image->shared->lanes[lane].tail, head, memory_order_release);
-    if (images->settings.subjects == WIRE_CPU && stream_batch_can_wait(batch))
+    if (images->settings.subjects == WIRE_CPU && stream_batch_can_wait(batch)) {
         queue_send_quietly(images->queue, batch);
-    else
+    } else {
+        note_load(images, LOAD_CALM);
         queue_send(images->queue, batch);
+    }
 }
 
 static void drain_trace(struct images *images, struct image *image, size_t queue_limit)
@@ -264,6 +267,8 @@ void images_drain(struct images *images)
     for (size_t i = images->count; i-- > 0;) {
         struct image *image = &images->items[i];
         image->shared->heartbeat++;
+        if (image->is_attached)
+            note_load(images, LOAD_CALM);
         image->shared->slowdown.halvings = slowdown_halvings(images->queue);
         tallies_read_if_due(image->tallies);
         if (clock_read_ns(CLOCK_MONOTONIC) >= image->next_count_ns)

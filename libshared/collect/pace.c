@@ -7,6 +7,7 @@
 #define USUAL_PERIOD_NS (50 * NS_PER_MILLISECOND)
 /* An attached agent takes a collector for dead after half a second without a drain. */
 #define LONGEST_PERIOD_NS (200 * NS_PER_MILLISECOND)
+#define RESTING_PERIOD_NS (500 * NS_PER_MILLISECOND)
 #define PERF_EVENTS_PERIOD_NS (20 * NS_PER_MILLISECOND)
 #define FLOODED_PERIOD_NS (4 * NS_PER_MILLISECOND)
 #define INTERVALS_PER_DRAIN 50
@@ -42,8 +43,11 @@ struct pace pace_choose(const struct wire_settings *settings)
     bool has_only_rounds = !(settings->subjects & ~(WIRE_WALL | WIRE_OFFCPU));
     int64_t busy_ns = period_up_to(has_only_rounds ? LONGEST_PERIOD_NS : USUAL_PERIOD_NS, settings);
     int64_t calm_ns = period_up_to(shorter(LONGEST_PERIOD_NS, time_to_fill_ns(settings)), settings);
+    int64_t resting_ns =
+        period_up_to(shorter(RESTING_PERIOD_NS, time_to_fill_ns(settings)), settings);
     bool may_rest = settings->subjects == WIRE_CPU && calm_ns > busy_ns;
     return (struct pace){{
+        [LOAD_RESTING] = may_rest ? resting_ns : busy_ns,
         [LOAD_CALM] = may_rest ? calm_ns : busy_ns,
         [LOAD_BUSY] = busy_ns,
         [LOAD_FLOODED] = shorter(FLOODED_PERIOD_NS, busy_ns),
@@ -55,7 +59,7 @@ enum load pace_load_of_lane(const struct wire_settings *settings, size_t size)
     size_t quarter = settings->ring_size / 4;
     if (size > 3 * quarter)
         return LOAD_FLOODED;
-    return size > quarter ? LOAD_BUSY : LOAD_CALM;
+    return size > quarter ? LOAD_BUSY : LOAD_RESTING;
 }
 
 /* It is not calm, since the files of a short-lived process are best opened while it lives. */

@@ -7,6 +7,7 @@
 
 /* How much the lanes have held of late. */
 enum load {
+    LOAD_RESTING, /* only what can wait for a flush, and no agent listens for the drains */
     LOAD_CALM,
     LOAD_BUSY,
     LOAD_FLOODED,

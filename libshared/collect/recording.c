@@ -165,7 +165,7 @@ static int64_t drain_period_ns(const struct recording *recording)
 {
     bool has_only_lanes = !recording->outside && !recording->images.taps && !recording->offspring;
     enum load load = images_load(&recording->images);
-    return recording->pace.periods_ns[load == LOAD_CALM && !has_only_lanes ? LOAD_BUSY : load];
+    return recording->pace.periods_ns[load < LOAD_BUSY && !has_only_lanes ? LOAD_BUSY : load];
 }
 
 static void drain(struct recording *recording)
@@ -185,6 +185,10 @@ static void drain(struct recording *recording)
     }
     recording->next_drain_ns = clock_read_ns(CLOCK_MONOTONIC) + drain_period_ns(recording);
     drain_by(recording, recording->next_flush_ns);
+    /* At rest the drains are too few for a round to wait for the next. */
+    if (recording->gauges && images_load(&recording->images) == LOAD_RESTING &&
+        !gauges_are_due(recording->gauges))
+        drain_by(recording, gauges_next_round_ns(recording->gauges));
 }
 
 void recording_serve(struct recording *recording)
