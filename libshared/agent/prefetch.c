@@ -53,7 +53,7 @@ static void prefetch_java(const struct java_walker *walker, const struct jvm_thr
     peek_soon(jvm->heap.klass_base);
     peek_soon(jvm->heap.oop_base);
     for (size_t i = 0; i < sizeof(thread->way_to_name) / sizeof(uintptr_t); i++)
-        __builtin_prefetch((const void *)thread->way_to_name[i]);
+        peek_soon(thread->way_to_name[i]);
     if (walker->trail.thread == thread->address)
         trail_prefetch(&walker->trail);
 }

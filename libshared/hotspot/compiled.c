@@ -121,7 +121,7 @@ static bool decode_site(struct site_cache *cache, const struct jvm *jvm, struct 
 {
     /* A descriptor covers the code that ends at it, so an interrupted pc takes the next one. */
     struct tables tables = read_tables(jvm, site->nmethod);
-    __builtin_prefetch((const void *)tables.methods);
+    peek_soon(tables.methods);
     int32_t offset = (int32_t)(pc - blob_code_begin(jvm, site->nmethod));
     uintptr_t descriptor =
         kind == SITE_BOUNDARY ? 0 : find_descriptor(&tables, offset + (kind == SITE_INTERRUPTED));

@@ -62,7 +62,7 @@ static struct hints {
 static void follow_hints(const struct hints *hints)
 {
     for (size_t i = 0; i < sizeof(hints->addresses) / sizeof(uintptr_t); i++)
-        __builtin_prefetch((const void *)hints->addresses[i]);
+        peek_soon(hints->addresses[i]);
 }
 
 static struct hints hints_for(const struct jvm *jvm, const struct method *method)
@@ -86,7 +86,7 @@ bool method_read(const struct jvm *jvm, uintptr_t address, struct method *method
         return false;
     struct hints *hints = &hints_by_method[mix_word(0, address) % HINT_SLOTS];
     uintptr_t constant_part = follow(address, jvm->method.constant_part);
-    __builtin_prefetch((const void *)(constant_part + jvm->method.name_index));
+    peek_soon(constant_part + jvm->method.name_index);
     if (hints->method == address)
         follow_hints(hints);
     uintptr_t pool = follow(constant_part, jvm->method.constants);
@@ -107,7 +107,7 @@ bool method_read(const struct jvm *jvm, uintptr_t address, struct method *method
     };
     *hints = hints_for(jvm, method);
     /* The line table, which is read next. */
-    __builtin_prefetch((const void *)(method->bytecodes + method->bytecode_size));
+    peek_soon(method->bytecodes + method->bytecode_size);
     return method->class_name && method->name && method->signature &&
            peek_u8(method->signature + jvm->symbol.body) == '(';
 }

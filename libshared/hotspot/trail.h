@@ -7,6 +7,8 @@
 
 #include <stdint.h>
 
+#include "sys/peek.h"
+
 #define TRAIL_LENGTH 192
 
 /* Zeroed, it is empty. */
@@ -26,5 +28,5 @@ static inline void trail_add(struct trail *trail, uintptr_t address)
 static inline void trail_prefetch(const struct trail *trail)
 {
     for (uint32_t i = 0; i < trail->length; i++)
-        __builtin_prefetch((const void *)trail->addresses[i]);
+        peek_soon(trail->addresses[i]);
 }
